@@ -1,0 +1,31 @@
+BIN := .venv/bin
+
+.PHONY: setup demo test lint airflow airflow-stop schemas constraints
+
+setup:
+	@sh infra/setup.sh
+
+demo: setup
+	$(BIN)/gazeline demo
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+airflow: setup
+	@exec $(BIN)/python infra/local_stack.py
+
+airflow-stop:
+	@$(BIN)/python infra/local_stack.py --stop
+
+schemas: setup
+	$(BIN)/python -m gazeline.store.schemas schemas
+
+constraints: setup
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-annotate --no-header --quiet --output-file constraints.txt

@@ -1,0 +1,86 @@
+"""Local paths and `s3://` URLs behind one reader."""
+
+import errno
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import fsspec
+from botocore.exceptions import BotoCoreError, ClientError
+
+from gazeline.errors import InputError, StoreError
+
+MAX_FILE_BYTES = 512 * 2**20
+# Exponential back-off over this many attempts rides out about a minute of 503s.
+S3_RETRIES = {"max_attempts": 7, "mode": "legacy"}
+STORAGE_ERRORS = (OSError, BotoCoreError, ClientError)
+
+
+def in_words(error: Exception) -> str:
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full"
+    return str(getattr(error, "strerror", None) or error).rstrip(".")
+
+
+def is_s3(location: str) -> bool:
+    return location.startswith("s3://")
+
+
+def absolute(location: str | Path) -> str:
+    """A spelling of the location that means the same in any working directory."""
+    text = str(location)
+    return text.rstrip("/") if is_s3(text) else str(Path(text).expanduser().resolve())
+
+
+@dataclass(frozen=True)
+class Files:
+    """Access to files. `s3_options` are s3fs arguments; without them the AWS chain applies."""
+
+    s3_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def filesystem(self, location: str) -> Any:
+        if not is_s3(location):
+            return fsspec.filesystem("file")
+        # Other processes write to the same bucket, so a cached listing would go stale.
+        return fsspec.filesystem(
+            "s3", use_listings_cache=False, config_kwargs={"retries": S3_RETRIES}, **self.s3_options
+        )
+
+    def read(self, location: str) -> bytes:
+        with self._reading(location) as filesystem:
+            if filesystem.size(location) > MAX_FILE_BYTES:
+                raise InputError(f"{location} is over the limit of {MAX_FILE_BYTES >> 20} MB.")
+            return bytes(filesystem.cat_file(location))
+
+    def read_text(self, location: str) -> str:
+        try:
+            return self.read(location).decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"{location} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
+            ) from None
+
+    def is_folder(self, location: str) -> bool:
+        with self._reading(location) as filesystem:
+            return bool(filesystem.isdir(location))
+
+    def below(self, folder: str) -> list[str]:
+        """Every file under a folder, sorted, without the hidden ones."""
+        scheme = "s3://" if is_s3(folder) else ""
+        with self._reading(folder) as filesystem:
+            found = [scheme + path for path in filesystem.find(folder)]
+        return sorted(path for path in found if "/." not in path.removeprefix(folder))
+
+    @contextmanager
+    def _reading(self, location: str) -> Iterator[Any]:
+        try:
+            yield self.filesystem(location)
+        except FileNotFoundError:
+            raise InputError(f"{location} does not exist.") from None
+        except STORAGE_ERRORS as error:
+            # An outage of S3 is no fault of the input: it ends the run, which can be resumed.
+            outage = is_s3(location) and not isinstance(error, PermissionError)
+            kind = StoreError if outage else InputError
+            raise kind(f"Cannot read {location}: {in_words(error)}.") from error

@@ -1,0 +1,122 @@
+"""Small tables as people save them: any separator or case, title lines, empty rows."""
+
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 30
+
+Columns = Mapping[str, Sequence[str]]
+"""Our name for each column, with the other names that people give it."""
+
+
+class NoHeaderError(InputError):
+    """No line names the required columns."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """The non-empty cells of one row, by our column names."""
+
+    file: str
+    line: int
+    cells: dict[str, str]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.file}, line {self.line}: {problem}")
+
+    def number(self, column: str) -> float:
+        """Read a number with a decimal point or comma, and perhaps `px` after it."""
+        text = self.cells.get(column, "")
+        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+            raise self.error(
+                f"{column} is {text!r}, which may hold a decimal comma or a thousands mark. "
+                "Write it with a decimal point and no thousands mark."
+            )
+        try:
+            value = float(text.lower().removesuffix("px").replace(",", ".").replace("\u2212", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{column} is {text!r}, which is not a number.")
+        return value
+
+
+def read_rows(
+    files: Files, location: str, columns: Columns, required: Sequence[str]
+) -> Iterator[Row]:
+    """Yield the rows under the first line that names the required columns."""
+    if location.lower().endswith(".parquet"):
+        layouts = [_parquet_lines(files.read(location), location)]
+    else:
+        text = files.read_text(location)
+        layouts = [delimited_lines(text, separator, location) for separator in SEPARATORS]
+    headers = []
+    for lines in layouts:
+        for _, names in itertools.islice(lines, HEADER_WITHIN_LINES):
+            places = _place_columns(names, columns)
+            if places.keys() >= set(required) and not any("://" in name for name in names):
+                headers.append((names, places, lines))
+                break
+    if not headers:
+        raise NoHeaderError(f"{location} needs a header with the columns {', '.join(required)}.")
+    header, places, lines = max(headers, key=lambda found: len(found[0]))
+    for number, cells in lines:
+        values = {name: cells[at].strip() for name, at in places.items() if at < len(cells)}
+        row = Row(location, number, {name: value for name, value in values.items() if value})
+        if len(header) == 1:
+            # With one column there is no separator: a comma is part of the value.
+            row.cells.update(dict.fromkeys(row.cells, ",".join(cells).strip(", ")))
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            raise row.error("it has more cells than the header. Quote cells that hold a separator.")
+        if row.cells and cells != header:
+            yield row
+
+
+def delimited_lines(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each line's number and cells, without empty lines."""
+    lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: {error}.") from None
+
+
+def _parquet_lines(data: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
+    try:
+        file = pq.ParquetFile(io.BytesIO(data))
+        yield 0, file.schema_arrow.names
+        rows = (row for batch in file.iter_batches(4096) for row in batch.to_pylist())
+        for number, row in enumerate(rows, start=1):
+            yield number, ["" if value is None else str(value) for value in row.values()]
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{name} is not a readable Parquet file: {error}") from None
+
+
+def _place_columns(names: list[str], columns: Columns) -> dict[str, int]:
+    plain = [_plain(name) for name in names]
+    places = {}
+    for column, aliases in columns.items():
+        for alias in map(_plain, (column, *aliases)):
+            if alias in plain:
+                places[column] = plain.index(alias)
+                break
+    return places
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]|[(\[]px[)\]]|[ _]px$", "", name.strip().lower())
