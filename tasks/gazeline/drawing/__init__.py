@@ -1,0 +1,1 @@
+"""Pictures: RGB arrays and boxes in, RGB arrays out."""

@@ -1,0 +1,1 @@
+"""Boxes on a stimulus. Nothing here knows what a box stands for."""

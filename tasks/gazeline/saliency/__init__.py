@@ -1,0 +1,1 @@
+"""Saliency models: an RGB array in, a map of predicted attention out."""
