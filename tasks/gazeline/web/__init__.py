@@ -1,0 +1,1 @@
+"""Web pages: finding them, loading them safely, and ranking what is on them."""

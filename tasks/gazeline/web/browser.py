@@ -1,0 +1,125 @@
+"""A warm Chromium that any number of threads capture pages with."""
+
+import asyncio
+from contextlib import suppress
+
+from gazeline.errors import GazelineError, ItemError
+from gazeline.web.capture import PageCapture
+from gazeline.web.chromium import find_chromium, launch_command
+from gazeline.web.devtools import BrowserGoneError, DevTools, ProtocolError
+from gazeline.web.loop import wait_for
+from gazeline.web.tab import Tab
+from gazeline.web.visit import Capture, Visit
+
+START_WITHIN_S = 60
+WIPE_WITHIN_S = 3
+IDLE_TABS = 3
+
+
+class Browser:
+    """Chromium starts with the first page, and again after a crash."""
+
+    def __init__(self, program: str | None = None, sandbox: bool = True) -> None:
+        self._program, self._sandbox = program, sandbox
+        self._devtools: DevTools | None = None
+        self._version = ""
+        self._idle: list[Tab] = []
+        self._starting = asyncio.Lock()
+        self._closed = False
+
+    def version(self) -> str:
+        wait_for(self._running())
+        return self._version
+
+    def capture(self, visit: Visit) -> Capture:
+        """Raises `ItemError` with the page's status if it cannot be captured."""
+        try:
+            return wait_for(self._capture(visit))
+        except ItemError as failure:
+            if failure.status != "crashed":
+                raise
+        # The first crash may have been another page's doing.
+        return wait_for(self._capture(visit))
+
+    def close(self) -> None:
+        self._closed = True
+        if self._devtools:
+            wait_for(self._stop())
+
+    async def _capture(self, visit: Visit) -> Capture:
+        devtools = await self._running()
+        alike = [tab for tab in self._idle if Tab.kind(tab.visit) == Tab.kind(visit)]
+        tab, reusable = alike[-1] if alike else Tab(devtools, visit), False
+        if alike:
+            self._idle.remove(tab)
+        try:
+            capture = await self._watch(tab, visit, is_open=bool(alike))
+            with suppress(TimeoutError, ProtocolError, BrowserGoneError, ItemError):
+                reusable = await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
+            return capture
+        finally:
+            if reusable:
+                self._idle.append(tab)
+            else:
+                await tab.close()
+            if len(self._idle) > IDLE_TABS:
+                await self._idle.pop(0).close()
+
+    async def _watch(self, tab: Tab, visit: Visit, is_open: bool) -> Capture:
+        async def work() -> Capture:
+            async with asyncio.timeout(visit.timeout_s) as limit:
+                if not is_open:
+                    await tab.open(self._version)
+                return await PageCapture(tab, visit, limit).take()
+
+        working, crash = asyncio.create_task(work()), asyncio.create_task(tab.crashed.wait())
+        await asyncio.wait([working, crash], return_when=asyncio.FIRST_COMPLETED)
+        for task in (working, crash):
+            task.cancel()
+        try:
+            return await working
+        except (Exception, asyncio.CancelledError) as error:
+            if self._closed:
+                raise GazelineError("The run was stopped.") from None
+            if tab.crashed.is_set() or not tab.devtools.alive:
+                raise ItemError("crashed", "The browser crashed on this page.") from None
+            if isinstance(error, TimeoutError):
+                what = "finish" if tab.traffic.navigations else "arrive"
+                raise ItemError(
+                    "timeout", f"The page did not {what} in {visit.timeout_s:g} s."
+                ) from None
+            raise
+
+    async def _running(self) -> DevTools:
+        async with self._starting:
+            if self._closed:
+                raise GazelineError("The run was stopped.")
+            if self._devtools and self._devtools.alive:
+                return self._devtools
+            await self._stop()
+            program = find_chromium(self._program)
+            devtools = self._devtools = await DevTools.start(launch_command(program, self._sandbox))
+            try:
+                about = await asyncio.wait_for(devtools.call("Browser.getVersion"), START_WITHIN_S)
+            except (BrowserGoneError, TimeoutError):
+                await devtools.close()
+                raise GazelineError(_why_not(program, list(devtools.last_words))) from None
+            self._version = about["product"].partition("/")[2]
+            return devtools
+
+    async def _stop(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()
+        if devtools := self._devtools:
+            self._devtools = None
+            await devtools.close()
+
+
+def _why_not(program: str, last_words: list[str]) -> str:
+    if any("sandbox" in line.lower() for line in last_words):
+        return (
+            f"{program} cannot start its sandbox here. Install Debian's chromium-sandbox, or allow "
+            "unprivileged user namespaces. If a container isolates it already, set "
+            "GAZELINE_SANDBOX=false."
+        )
+    return f"{program} did not start. {' '.join(last_words[-3:])}".strip()

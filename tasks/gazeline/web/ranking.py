@@ -1,0 +1,103 @@
+"""The default ranking: the things that a designer would name, each counted once."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gazeline.regions.boxes import (
+    Mask,
+    boxes_of,
+    contains,
+    corners,
+    overlap_px,
+    rank_boxes,
+    score_boxes,
+)
+from gazeline.saliency.maps import Map
+
+SIZE_DISCOUNT = 0.35
+"""The score is the share of attention over the share of area to this power.
+
+At 0 the largest block of text would always win, and at 1 the smallest icon.
+"""
+SMALLEST_SIDE_PX = 6
+SMALLEST_SHAPE_PX = 24
+ICON_BELOW_PX = 64
+BACKDROP_FROM = 1 / 3  # of the screen
+LAYERED_FROM = 0.6  # of the smaller box
+PICTURES = ("image", "media")
+
+
+def design_ranking(elements: pl.DataFrame, saliency: Map) -> tuple[NDArray[np.float64], pl.Series]:
+    content = boxes_of(elements, "content_")
+    measured = score_boxes(saliency, content)
+    area = np.maximum(measured.area_px, 1) / saliency.size
+    scores = measured.total / area**SIZE_DISCOUNT
+    role = elements["role"].to_numpy()
+    if (role == "region").all():
+        return scores, rank_boxes(scores, measured.area_px > 0)
+
+    start, end = elements["start"].to_numpy(), elements["end"].to_numpy()
+    edges = corners(content)
+    size_px = content[:, 2] * content[:, 3]
+    solid = np.isin(role, (*PICTURES, "shape"))
+
+    def nested(pick: int) -> Mask:
+        kin = (start < end[pick]) & (start[pick] < end)
+        if not solid[pick]:
+            return np.asarray(kin)
+        # Layers of one picture, such as a chart's canvases, are one thing to the eye.
+        shared = overlap_px(edges, edges[pick])
+        layered = solid & (shared > LAYERED_FROM * np.minimum(size_px, size_px[pick]))
+        return np.asarray(kin | layered)
+
+    return scores, rank_boxes(scores, _eligible(elements, area, saliency.shape[1]), nested)
+
+
+def _eligible(elements: pl.DataFrame, area: NDArray[np.float64], width: int) -> Mask:
+    """Elements come in document order, so the descendants of each are the rows that follow it."""
+    role, inline = elements["role"].to_numpy(), elements["inline"].to_numpy()
+    start, end = elements["start"].to_numpy(), elements["end"].to_numpy()
+    content = boxes_of(elements, "content_")
+    side, edges = content[:, 2:].min(axis=1), corners(content)
+    first, after = np.arange(len(role)) + 1, np.searchsorted(start, end)
+
+    def holds(kind: Mask) -> Mask:
+        running = np.r_[0, np.cumsum(kind)]
+        return np.asarray(running[after] > running[first])
+
+    picture = np.isin(role, PICTURES)
+    photo = picture & (side >= ICON_BELOW_PX)
+    control = np.isin(role, ("button", "field"))
+    heading, text = role == "heading", role == "text"
+    clickable = np.isin(role, ("button", "link"))
+    wrapper = (
+        (role == "container")
+        | (text & holds(photo | heading | (control & ~inline) | (role == "field")))
+        | (text & holds(text & ~inline))
+        | (clickable & holds(photo | heading | control))
+        | (heading & holds(photo))
+    )
+    # An icon or a word within a button, link or heading is a part of it.
+    part = np.zeros(len(role), bool)
+    for whole in np.flatnonzero((clickable | heading) & ~wrapper):
+        part[first[whole] : after[whole]] = True
+    speck = side < np.where(role == "shape", SMALLEST_SHAPE_PX, SMALLEST_SIDE_PX)
+    eligible = ~(wrapper | part | speck)
+
+    # A picture with the headline or a button on it is their background.
+    for ground in np.flatnonzero(eligible & (photo | (role == "shape"))):
+        on_it = eligible & contains(edges[ground], edges, slack_px=1)
+        on_it[ground] = False
+        large = area[ground] >= BACKDROP_FROM
+        if role[ground] == "shape":
+            band = content[ground, 2] >= width
+            eligible[ground] = not (large or band or on_it.any())
+        else:
+            eligible[ground] = not (
+                on_it & (heading | control | (large & (text | clickable)))
+            ).any()
+    # A caption or a badge on a picture that is ranked belongs to that picture.
+    for whole in np.flatnonzero(eligible & photo):
+        eligible &= picture | ~contains(edges[whole], edges, slack_px=1)
+    return np.asarray(eligible)

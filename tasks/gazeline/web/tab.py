@@ -1,0 +1,205 @@
+"""One tab, in a browser context and behind a gate of its own."""
+
+import asyncio
+import base64
+import json
+import mimetypes
+from importlib.resources import files
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from gazeline.errors import ItemError
+from gazeline.web.devtools import BROWSER_GONE, DevTools, Message, ProtocolError
+from gazeline.web.gate import Gate
+from gazeline.web.loop import in_background
+from gazeline.web.manners import browser_agent
+from gazeline.web.traffic import Traffic
+from gazeline.web.urls import host_of, is_http, origin_of
+from gazeline.web.visit import Visit
+
+PAGES_PER_TAB = 50  # A renderer's memory creeps up with each page.
+_SCRIPTS = files("gazeline.web") / "scripts"
+_CLOCK = (_SCRIPTS / "clock.js").read_text("utf-8")
+_TOOLS = "\n".join(
+    (_SCRIPTS / f"{name}.js").read_text("utf-8")
+    for name in ("tree", "selectors", "sight", "elements", "stillness", "banners", "document")
+)
+
+
+class Tab:
+    """A tab serves one origin, and is wiped between its pages. See `kind`."""
+
+    def __init__(self, devtools: DevTools, visit: Visit) -> None:
+        self.devtools = devtools
+        self.visit = visit
+        self.gate = Gate(host_of(visit.url) if visit.named else None, visit.offline)
+        self.crashed = asyncio.Event()
+        self.traffic = Traffic("")
+        self._pages = 0
+        self._context = self._session = self._frame = ""
+        self._world = (-1, 0)
+
+    @staticmethod
+    def kind(visit: Visit) -> tuple[Any, ...]:
+        """Visits of one kind may follow each other in a tab."""
+        return origin_of(visit.url), visit.viewport, visit.named, tuple(visit.headers.items())
+
+    async def open(self, browser_version: str) -> None:
+        proxy, viewport, call = await self.gate.open(), self.visit.viewport, self.devtools.call
+        context = await call(
+            "Target.createBrowserContext", proxyServer=proxy, proxyBypassList="<-loopback>"
+        )
+        self._context = context["browserContextId"]
+        self.devtools.send("Browser.setDownloadBehavior", behavior="deny", **context)
+        size = {"width": viewport.width_px, "height": viewport.height_px}
+        target = await call("Target.createTarget", url="about:blank", **size, **context)
+        self._frame = target["targetId"]
+        self._session = (await call("Target.attachToTarget", flatten=True, **target))["sessionId"]
+        self.devtools.listeners[self._session] = self._on_event
+        agent = browser_agent(browser_version, viewport.mobile, self.visit.contact)
+        await asyncio.gather(
+            self.call("Page.enable"),
+            self.call("Inspector.enable"),
+            self.call("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0),
+            self.call("Network.setBypassServiceWorker", bypass=True),
+            self.call(
+                "Emulation.setDeviceMetricsOverride",
+                **size,
+                deviceScaleFactor=1,
+                mobile=viewport.mobile,
+            ),
+            self.call("Emulation.setTouchEmulationEnabled", enabled=viewport.mobile),
+            self.call("Emulation.setFocusEmulationEnabled", enabled=True),
+            self.call("Emulation.setUserAgentOverride", userAgent=agent),
+            self.call("Page.addScriptToEvaluateOnNewDocument", source=_CLOCK),
+        )
+        if self.visit.headers or self.visit.serve:
+            await self.call(
+                "Fetch.enable",
+                patterns=[{"urlPattern": f"{it}/*"} for it in self.visit.own_origins],
+            )
+        if self.visit.login_state:
+            await self._log_in(self.visit.login_state["cookies"], self.visit.login_state["origins"])
+
+    async def call(self, method: str, /, **params: Any) -> Message:
+        return await self.devtools.call(method, self._session, **params)
+
+    async def navigate(self, url: str) -> Message:
+        self.traffic, self._world = Traffic(self._frame), (-1, 0)
+        return await self.call("Page.navigate", url=url)
+
+    async def run(self, function: str, *arguments: Any) -> Any:
+        """Call a function of `scripts/` in the current document."""
+        script = (
+            f"(async () => JSON.stringify(await {function}(...{json.dumps(arguments)}) ?? null))()"
+        )
+        if self._world[0] != (document := self.traffic.navigations):
+            world = await self.call(
+                "Page.createIsolatedWorld",
+                frameId=self._frame,
+                worldName=f"gazeline-{self._pages}-{document}",
+            )
+            self._world = (document, world["executionContextId"])
+            await self.evaluate(_TOOLS, contextId=self._world[1])
+        return json.loads(await self.evaluate(script, contextId=self._world[1]))
+
+    async def evaluate(self, expression: str, **where: Any) -> Any:
+        answer = await self.call(
+            "Runtime.evaluate",
+            expression=expression,
+            awaitPromise=True,
+            returnByValue=True,
+            **where,
+        )
+        if details := answer.get("exceptionDetails"):
+            thrown = (
+                details.get("exception", {}).get("description", details["text"]).splitlines()[0]
+            )
+            status = "bad_input" if "not a valid selector" in thrown else "error"
+            raise ItemError(status, f"The page could not be read: {thrown}")
+        return answer["result"].get("value")
+
+    async def screenshot(self) -> bytes:
+        return base64.b64decode(
+            (await self.call("Page.captureScreenshot", optimizeForSpeed=True))["data"]
+        )
+
+    async def wipe(self) -> bool:
+        """Leave nothing of the page but the HTTP cache. False if that cannot be made sure of."""
+        origin, traffic = origin_of(self.visit.url), self.traffic
+        self._pages += 1
+        if (
+            self._pages >= PAGES_PER_TAB
+            or self.visit.login_state
+            or traffic.pending
+            or traffic.abandoned
+            or traffic.used_workers
+            or any(origin_of(url) != origin for url in traffic.frame_urls)
+        ):
+            return False
+        # With scripts off, the page cannot store anything as it is unloaded.
+        await self.call("Emulation.setScriptExecutionDisabled", value=True)
+        await self.evaluate("sessionStorage.clear(); window.name = ''", contextId=self._world[1])
+        await self.navigate("about:blank")
+        await self.traffic.quiet(1, float("inf"))
+        await asyncio.gather(
+            self.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all"),
+            self.call("Network.clearBrowserCookies"),
+            self.call("Page.resetNavigationHistory"),
+            self.call("Emulation.setScriptExecutionDisabled", value=False),
+        )
+        self.gate.failures.clear()
+        return True
+
+    async def close(self) -> None:
+        self.devtools.listeners.pop(self._session, None)
+        self.devtools.send("Target.disposeBrowserContext", browserContextId=self._context)
+        await self.gate.close()
+
+    async def _log_in(self, cookies: list[Message], origins: list[Message]) -> None:
+        try:
+            await self.call("Network.setCookies", cookies=cookies)
+        except ProtocolError:
+            raise ItemError("bad_input", "The browser refused the login state's cookies.") from None
+        stored = {it["origin"]: it.get("localStorage", []) for it in origins}
+        source = f"""for (const {{name, value}} of {json.dumps(stored)}[location.origin] ?? [])
+            if (localStorage.getItem(name) === null) localStorage.setItem(name, value)"""
+        await self.call("Page.addScriptToEvaluateOnNewDocument", source=source, worldName="login")
+
+    def _on_event(self, event: str, params: Message) -> None:
+        if event in (BROWSER_GONE, "Inspector.targetCrashed", "Inspector.detached"):
+            self.crashed.set()
+        elif event == "Page.javascriptDialogOpening":
+            leaving = params["type"] == "beforeunload"
+            self.devtools.send("Page.handleJavaScriptDialog", self._session, accept=leaving)
+        elif event == "Fetch.requestPaused":
+            in_background(self._answer(params["requestId"], params["request"]))
+        else:
+            before = self.traffic.requested_url
+            self.traffic.note(event, params)
+            if self.traffic.requested_url != before and is_http(self.traffic.requested_url):
+                self.gate.visit(host_of(self.traffic.requested_url))
+
+    async def _answer(self, key: str, request: Message) -> None:
+        if self.visit.serve is None:
+            # Chromium drops these headers again at a redirect, where we are asked anew.
+            merged = {
+                name.lower(): value
+                for name, value in (*request["headers"].items(), *self.visit.headers.items())
+            }
+            headers = [{"name": name, "value": value} for name, value in merged.items()]
+            self.devtools.send(
+                "Fetch.continueRequest", self._session, requestId=key, headers=headers
+            )
+            return
+        path = unquote(urlsplit(request["url"]).path)
+        body = await asyncio.to_thread(self.visit.serve, path)
+        media_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        self.devtools.send(
+            "Fetch.fulfillRequest",
+            self._session,
+            requestId=key,
+            responseCode=404 if body is None else 200,
+            responseHeaders=[{"name": "Content-Type", "value": media_type}],
+            body=base64.b64encode(body or b"").decode(),
+        )

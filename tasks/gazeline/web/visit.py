@@ -1,0 +1,73 @@
+"""What the browser is asked to do with one page, and what it brings back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from gazeline.regions.boxes import BOX
+from gazeline.web.urls import origin_of
+from gazeline.web.viewports import VIEWPORTS, Viewport
+
+# In the order in which scripts/elements.js gives them, after `screen`.
+ELEMENT_SCHEMA = pl.Schema(
+    {
+        "screen": pl.Int32,
+        **dict.fromkeys(("selector", "tag", "role", "text"), pl.String),
+        **dict.fromkeys((*BOX, *(f"content_{name}" for name in BOX)), pl.Float64),
+        "has_id_or_class": pl.Boolean,
+        "inline": pl.Boolean,
+        # An element's descendants are those whose `start` lies between its `start` and `end`.
+        "start": pl.Int32,
+        "end": pl.Int32,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Visit:
+    url: str = field(repr=False)
+    viewport: Viewport = VIEWPORTS[0]
+    named: bool = True
+    """The user named this host, so it may be a private one."""
+    offline: bool = False
+    full_page: bool = False
+    timeout_s: float = 30
+    settle_s: float = 2.5
+    hide_cookie_banners: bool = True
+    wait_for: str | None = None
+    hide: tuple[str, ...] = ()
+    contact: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Sent to the page's own origin only."""
+    login_state: Mapping[str, Any] | None = field(default=None, repr=False)
+    serve: Callable[[str], bytes | None] | None = None
+    """Answers the requests to the page's origin by path, for a page that has no server."""
+
+    @property
+    def own_origins(self) -> set[str]:
+        """The page's origin, and the same over HTTPS."""
+        origin = origin_of(self.url)
+        return {origin, origin.replace("http://", "https://")}
+
+
+@dataclass(frozen=True)
+class Screen:
+    png: bytes = field(repr=False)
+    repeated_px: int
+    """Rows at the top that the screenful before already shows."""
+
+
+@dataclass(frozen=True)
+class Capture:
+    final_url: str
+    http_status: int | None
+    title: str
+    language: str
+    text: str = field(repr=False)
+    html: str = field(repr=False)
+    cookie_banner: str
+    notes: list[str]
+    screens: list[Screen]
+    elements: pl.DataFrame
