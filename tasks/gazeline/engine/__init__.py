@@ -1,0 +1,1 @@
+"""Run batches on Dask. Nothing here knows what an item is."""

@@ -1,0 +1,140 @@
+"""A run as its workers see it, and the tasks that they carry out."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import polars as pl
+from distributed import Worker, WorkerPlugin, get_worker
+
+from gazeline.engine.versions import mismatch, versions
+from gazeline.errors import GazelineError, InputError, ItemError
+from gazeline.store.parts import Part
+from gazeline.store.run import Item, Run
+from gazeline.store.store import MissingFileError
+from gazeline.store.tables import TABLES
+
+Rows = dict[str, pl.DataFrame]
+"""By table name, without `run_id`."""
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Stopwatch:
+    seconds: Counter[str] = field(default_factory=Counter)
+    current: str = "plan"
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.current, started = name, time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds.update({name: time.perf_counter() - started})
+
+
+class Processor(Protocol):
+    """One per worker and run. Several threads call it at once."""
+
+    def process(self, item: Item, watch: Stopwatch) -> Rows: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass
+class Job(WorkerPlugin):
+    """It reaches each worker once, as a plugin. So secrets are never among a task's arguments."""
+
+    run: Run
+    make_processor: Callable[[], Processor]
+    failure_rows: Callable[[Item, str, ItemError], Rows]
+    """The rows of an item that failed in the named stage."""
+    driver_versions: dict[str, str] = field(default_factory=versions)
+
+    def setup(self, worker: Worker) -> None:
+        self._address = worker.address
+        self._processor: Processor | None = None
+        self._opening = threading.Lock()
+        self._stopped = False
+
+    def teardown(self, worker: Worker) -> None:
+        self._stopped = True
+        if self._processor:
+            self._processor.close()
+
+    def processor(self) -> Processor:
+        with self._opening:
+            if self._stopped:
+                raise GazelineError("The run was stopped.")
+            if self._processor is None:
+                self.check()
+                self._processor = self.make_processor()
+            return self._processor
+
+    def check(self) -> None:
+        worker = f"The worker at {self._address}"
+        if problem := mismatch(self.driver_versions, versions(), worker):
+            raise GazelineError(problem)
+        if not (self.run.manifest() or self.run.record()):
+            raise GazelineError(
+                f"{worker} cannot see the store {self.run.store.url}. "
+                "Use an s3:// store, or a folder that every machine mounts at that path."
+            )
+
+    def attempt(self, item: Item) -> Part:
+        processor, watch = self.processor(), Stopwatch()
+        try:
+            return self._part(processor.process(item, watch), watch)
+        except ItemError as error:
+            failure = error
+        except InputError as error:
+            failure = ItemError("bad_input", str(error))
+        except GazelineError:
+            raise
+        except Exception as error:
+            logger.exception("An item failed in the %s stage", watch.current)
+            failure = ItemError("error", f"{type(error).__name__}: {error}")
+        self.processor()  # A failure that comes of stopping is not the item's.
+        return self.failed(item, failure, watch)
+
+    def failed(self, item: Item, failure: ItemError, watch: Stopwatch) -> Part:
+        return self._part(self.failure_rows(item, watch.current, failure), watch)
+
+    def _part(self, rows: Rows, watch: Stopwatch) -> Part:
+        tables = {
+            name: TABLES[name].conform(frame.with_columns(run_id=pl.lit(self.run.id)))
+            for name, frame in rows.items()
+        }
+        return Part(tables, 1, dict(watch.seconds))
+
+
+def _job(name: str, worker: Worker) -> Job:
+    job = worker.plugins.get(name)
+    if not isinstance(job, Job):
+        raise GazelineError(f"The worker at {worker.address} could not load the run.")
+    return job
+
+
+def check_worker(name: str, dask_worker: Worker) -> None:
+    _job(name, dask_worker).check()
+
+
+def process_batch(name: str, batch: int, items: list[Item]) -> tuple[int, int]:
+    """Stage one batch. Returns how many items it has, and how many failed."""
+    job = _job(name, get_worker())
+    with suppress(MissingFileError):
+        part = job.run.part(batch)  # A twin of this run, or an earlier try, has done it.
+        return part.items, part.failed
+    part = Part.merge(map(job.attempt, items))
+    job.run.stage(batch, part)
+    return part.items, part.failed
+
+
+def process_item(name: str, item: Item) -> bytes:
+    return _job(name, get_worker()).attempt(item).to_bytes()

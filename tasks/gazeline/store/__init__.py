@@ -1,0 +1,1 @@
+"""Tables, files and runs, in a folder or on S3."""

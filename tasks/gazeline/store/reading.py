@@ -1,0 +1,84 @@
+"""Read published tables."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import is_s3
+from gazeline.store.run import Run
+from gazeline.store.store import STAGING, Store
+from gazeline.store.tables import FAILURES, RUNS, TABLES
+from gazeline.store.tables.declaration import Table
+
+
+def scan(store: str | os.PathLike[str], table: str) -> pl.LazyFrame:
+    """A table of a store, over its finished runs."""
+    if table not in TABLES:
+        raise InputError(f"There is no table {table!r}. Choose from {', '.join(TABLES)}.")
+    return scan_table(existing_store(store), TABLES[table])
+
+
+def existing_store(location: str | os.PathLike[str]) -> Store:
+    store = Store.at(location)
+    if not {RUNS.name, STAGING} & set(store.names("")):
+        raise InputError(f"There is no Gazeline store at {store.url}.")
+    return store
+
+
+def scan_table(store: Store, table: Table) -> pl.LazyFrame:
+    runs = finished_runs(store)
+    for run in runs:
+        run.record()  # It refuses a format that is newer than ours.
+    ids = {run.id for run in runs}
+    names = [run.record_name for run in runs] if table is RUNS else table_files(store, table.name)
+    paths = [store.path(name) for name in names if table is RUNS or name.split("/")[1] in ids]
+    if not paths:
+        return table.empty().lazy()
+    if not is_s3(store.url):
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+    # Through s3fs, so that credentials are found in the same way as for writing.
+    import pyarrow.dataset
+
+    keys = [path.removeprefix("s3://") for path in paths]
+    dataset = pyarrow.dataset.dataset(keys, table.arrow_schema, filesystem=store.filesystem)
+    return pl.scan_pyarrow_dataset(dataset)
+
+
+def finished_runs(store: Store) -> list[Run]:
+    names = (
+        name for name in store.names(RUNS.name) if name.endswith(".parquet") and name[0] != "."
+    )
+    return [Run(store, name.removesuffix(".parquet")) for name in names]
+
+
+def table_files(store: Store, folder: str) -> list[str]:
+    return sorted(
+        name for name in store.entries(folder) if name.endswith(".parquet") and "/." not in name
+    )
+
+
+def read_chunks(
+    run: Run, table: Table, columns: Sequence[str] | None = None
+) -> Iterator[pl.DataFrame]:
+    """One run's rows in the order of its plan, a little at a time."""
+    for name in table_files(run.store, f"{table.name}/{run.id}"):
+        with run.store.open(name) as file:
+            for chunk in pq.ParquetFile(file, pre_buffer=False).iter_batches(
+                16_384, columns=columns
+            ):
+                yield pl.DataFrame(chunk)
+
+
+def first_failures(run: Run, most: int) -> tuple[list[dict[str, Any]], Counter[str]]:
+    """The first rows of `failures`, and the count of all by status."""
+    rows: list[dict[str, Any]] = []
+    counts: Counter[str] = Counter()
+    for chunk in read_chunks(run, FAILURES):
+        rows += chunk.head(most - len(rows)).to_dicts()
+        counts.update(chunk["status"])
+    return rows, counts

@@ -1,0 +1,60 @@
+"""A table is declared once. Writers, `schemas/` and the docs all follow from that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+VERSION_KEY = b"gazeline.format_version"
+
+TEXT, INT, LONG, REAL = pa.string(), pa.int32(), pa.int64(), pa.float64()
+TIME = pa.timestamp("us", tz="UTC")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: pa.DataType
+    description: str
+    unit: str = ""
+    nullable: bool = False
+    is_file: bool = False
+    """It holds the path of a file in the store, which `prune` must keep."""
+
+
+RUN_ID = Column(
+    "run_id", TEXT, "The run that wrote the row. Join on `runs` to see finished runs only."
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def arrow_schema(self) -> pa.Schema:
+        fields = [pa.field(column.name, column.type) for column in self.columns]
+        return pa.schema(fields, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+
+    def empty(self) -> pl.DataFrame:
+        return pl.DataFrame(self.arrow_schema.empty_table())
+
+    def conform(self, rows: pl.DataFrame) -> pa.Table:
+        """The rows with the declared columns, order and types. Absent nullable columns are null."""
+        if unknown := set(rows.columns) - set(self.arrow_schema.names):
+            raise ValueError(f"{self.name} has no column {', '.join(sorted(unknown))}")
+        given = rows.to_arrow()
+        arrays = []
+        for column in self.columns:
+            values = given[column.name] if column.name in rows else pa.nulls(len(rows))
+            if values.null_count and not column.nullable:
+                raise ValueError(f"{self.name}.{column.name} may not be null")
+            arrays.append(values.cast(column.type))
+        if len(rows) > 1 and rows.n_unique(self.key) < len(rows):
+            raise ValueError(f"{self.name} has two rows with one {', '.join(self.key)}")
+        return pa.Table.from_arrays(arrays, schema=self.arrow_schema)

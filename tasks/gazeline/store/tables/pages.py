@@ -1,0 +1,122 @@
+"""The tables of the `pages` pipeline."""
+
+import pyarrow as pa
+
+from gazeline.store.tables.declaration import INT, REAL, RUN_ID, TEXT, TIME, Column, Table
+
+PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL and viewport.")
+SCREEN = Column("screen", INT, "The screenful, from 1. Only `--full-page` gives more than one.")
+
+
+def _optional(name: str, kind: pa.DataType, description: str, unit: str = "") -> Column:
+    return Column(name, kind, description, unit, nullable=True)
+
+
+def _file(name: str, description: str) -> Column:
+    return Column(name, TEXT, f"{description} Relative to the store.", nullable=True, is_file=True)
+
+
+PAGES = Table(
+    "pages",
+    "One row for each planned page and viewport, whether or not it could be captured.",
+    ("run_id", "page_id"),
+    (
+        RUN_ID,
+        PAGE_ID,
+        Column("url", TEXT, "The URL or file as given, without its password."),
+        Column("viewport", TEXT, "The viewport's name, or `image` for a picture file."),
+        Column("status", TEXT, "`ok`, or the kind of failure. `failures` has the cause."),
+        _optional("final_url", TEXT, "The address after redirects."),
+        _optional("http_status", INT, "The HTTP status of the last response."),
+        _optional("title", TEXT, "The page's title."),
+        _optional("language", TEXT, "The `lang` that the page declares."),
+        _optional("captured_at", TIME, "When the screenshot was taken."),
+        _optional("width", INT, "The screenshot's width.", "px"),
+        _optional("height", INT, "The screenshot's height.", "px"),
+        _optional("screen_height", INT, "The height of one screenful.", "px"),
+        _optional("screens", INT, "How many screenfuls the screenshot has."),
+        _optional("cookie_banner", TEXT, "`hidden`, `kept`, or `none` if none was found."),
+        _optional("notes", pa.list_(TEXT), "What was left out or given up on during the capture."),
+        _optional("browser", TEXT, "Chromium's version."),
+        _optional("model", TEXT, "The saliency model and its version."),
+        _optional("method", TEXT, "The scoring method."),
+        _file("screenshot_path", "The screenshot, as PNG."),
+        _file("heatmap_path", "The heat map, as JPEG."),
+        _file("region_map_path", "The region map, as JPEG."),
+        _file("summary_map_path", "The summary map, as JPEG."),
+        _file("saliency_path", "The model's maps, one per screenful, as a NumPy `.npy` array."),
+        _file("html_path", "The rendered HTML without scripts or field values, gzipped."),
+        _file("capture_path", "The elements before scoring, which `--from-run` reads."),
+        _optional("text", TEXT, "The text of the whole page."),
+    ),
+)
+
+ELEMENTS = Table(
+    "elements",
+    "One row for each element that can be seen, on each screenful that shows it.",
+    ("run_id", "page_id", "screen", "selector"),
+    (
+        RUN_ID,
+        PAGE_ID,
+        SCREEN,
+        Column(
+            "selector",
+            TEXT,
+            "CSS that finds it again; ` >> ` enters a shadow root. On a picture, the box's name.",
+        ),
+        Column("tag", TEXT, "The HTML tag; on a picture `region` or `hotspot`."),
+        Column(
+            "role",
+            TEXT,
+            "`heading`, `text`, `link`, `button`, `field`, `image`, `media`, `icon`, `shape`, "
+            "`container` or `region`.",
+        ),
+        Column("text", TEXT, "Its visible text or else its label, up to 500 characters."),
+        Column(
+            "x",
+            REAL,
+            "The left edge of its box in the screenshot. A box may run off the screen.",
+            "px",
+        ),
+        Column("y", REAL, "The top edge of its box, from the top of the page.", "px"),
+        Column("width", REAL, "The box's width.", "px"),
+        Column("height", REAL, "The box's height.", "px"),
+        Column(
+            "content_x",
+            REAL,
+            "The left edge of what it shows on this screenful: for plain text, the lines.",
+            "px",
+        ),
+        Column("content_y", REAL, "The top edge of what it shows.", "px"),
+        Column("content_width", REAL, "The width of what it shows.", "px"),
+        Column("content_height", REAL, "The height of what it shows.", "px"),
+        Column(
+            "mean_saliency", REAL, "The map's mean in the box, where the screenful's peak is 1."
+        ),
+        Column(
+            "attention_share", REAL, "The share of the screenful's attention in the box, 0 to 1."
+        ),
+        Column("score", REAL, "What `method` ranks by. Compare it within a screenful only."),
+        _optional(
+            "rank",
+            INT,
+            "From 1 on each screenful. Null for wrappers and for parts of a ranked element.",
+        ),
+    ),
+)
+
+SCANPATHS = Table(
+    "scanpaths",
+    "The first predicted fixations on each screenful.",
+    ("run_id", "page_id", "screen", "fixation"),
+    (
+        RUN_ID,
+        PAGE_ID,
+        SCREEN,
+        Column("fixation", INT, "Its place in the order, from 1."),
+        Column("x", REAL, "From the left of the screenshot.", "px"),
+        Column("y", REAL, "From the top of the screenshot.", "px"),
+        Column("saliency", REAL, "The map's value there, where the first fixation's is 1."),
+        _optional("selector", TEXT, "The smallest ranked element that holds the point."),
+    ),
+)
