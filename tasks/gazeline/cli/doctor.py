@@ -1,0 +1,86 @@
+"""`gazeline doctor`."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, version
+from typing import Literal
+
+import typer
+
+from gazeline.cli import options
+from gazeline.cli.terminal import say
+from gazeline.errors import GazelineError, ItemError
+
+Finding = tuple[Literal["ok", "note", "missing"], str]
+
+_STYLES = {"ok": "green", "note": "yellow", "missing": "red"}
+_FONTS = {
+    "ja": ("Japanese and Chinese", "fonts-noto-cjk"),
+    "ko": ("Korean", "fonts-noto-cjk"),
+    "und-zsye": ("emoji", "fonts-noto-color-emoji"),
+}
+
+
+def doctor(config: options.Config = None) -> None:
+    """Say what is missing on this machine, and how to get it."""
+    healthy = True
+    for state, text in _findings(config):
+        say(f"{state:8}{text}", _STYLES[state])
+        healthy &= state != "missing"
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _findings(config: str | None) -> Iterator[Finding]:
+    from gazeline.engine.cluster import remote_cluster
+    from gazeline.engine.versions import versions
+    from gazeline.pipelines.pages.settings import PagesSettings
+
+    yield "ok", f"Gazeline {versions()['gazeline']} on Python {versions()['python']}"
+    settings = PagesSettings.load({}, config)
+    yield from _browser(settings.browser, settings.sandbox)
+    yield from _fonts()
+    try:
+        yield "ok", f"Airflow {version('apache-airflow')}"
+    except PackageNotFoundError:
+        yield "note", "Airflow is needed only for the DAGs. In a checkout: pip install '.[airflow]'"
+    if settings.scheduler:
+        try:
+            with remote_cluster(settings.scheduler) as client:
+                yield "ok", f"Dask at {settings.scheduler}, with {len(client.nthreads())} workers"
+        except GazelineError as error:
+            yield "missing", str(error)
+
+
+def _browser(program: str | None, sandbox: bool) -> Iterator[Finding]:
+    from gazeline.cli.demo import SITE
+    from gazeline.web.browser import Browser
+    from gazeline.web.chromium import find_chromium
+    from gazeline.web.visit import Visit
+
+    browser = Browser(program, sandbox)
+    try:
+        browser.capture(Visit((SITE / "index.html").as_uri(), offline=True))
+        yield "ok", f"Chromium {browser.version()} at {find_chromium(program)} captures pages"
+        if not sandbox or os.geteuid() == 0:
+            yield "note", "Chromium's sandbox is off. It is on by default for every user but root."
+    except (GazelineError, ItemError) as error:
+        yield "missing", str(error)
+    finally:
+        browser.close()
+
+
+def _fonts() -> Iterator[Finding]:
+    if not shutil.which("fc-list"):
+        return  # macOS has no fontconfig, and comes with these fonts.
+    for language, (name, package) in _FONTS.items():
+        if subprocess.run(
+            ["fc-list", f":lang={language}"], capture_output=True, check=False
+        ).stdout:
+            yield "ok", f"A font for {name}"
+        else:
+            yield (
+                "note",
+                f"No font for {name}, which will show as boxes: sudo apt-get install {package}",
+            )

@@ -1,0 +1,42 @@
+"""The command's entry point."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from gazeline.cli.demo import demo
+from gazeline.cli.doctor import doctor
+from gazeline.cli.pages import pages
+from gazeline.cli.prune import prune
+from gazeline.cli.report import report
+from gazeline.cli.terminal import complain
+from gazeline.errors import GazelineError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (pages, report, prune, demo, doctor):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gazeline {version('gazeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def gazeline(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Where people look, as Parquet tables."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="gazeline")
+    except GazelineError as error:
+        complain(f"Error: {error}")
+        sys.exit(error.exit_status)

@@ -1,0 +1,131 @@
+"""`gazeline pages`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gazeline.cli import options
+from gazeline.cli.options import option
+from gazeline.cli.terminal import out, plain, say
+
+if TYPE_CHECKING:
+    from gazeline.store.run import Run
+
+PAGES_SHOWN = 6
+ELEMENTS_SHOWN = 5
+
+
+def pages(
+    out: options.Out,
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...",
+            help="URLs, sitemaps, catalogues, HTML files, pictures or folders.",
+            show_default=False,
+        ),
+    ] = None,
+    viewport: Annotated[
+        list[str] | None,
+        option(
+            "desktop (the default), laptop, wide, tablet, phone or WIDTHxHEIGHT. Repeatable.",
+            "Capture",
+            "NAME",
+        ),
+    ] = None,
+    full_page: Annotated[
+        bool | None, option("Capture and score every screenful.", "Capture")
+    ] = None,
+    wait_for: Annotated[str | None, option("Wait until this shows.", "Capture", "CSS")] = None,
+    hide: Annotated[
+        list[str] | None, option("Hide these elements. Repeatable.", "Capture", "CSS")
+    ] = None,
+    timeout: Annotated[
+        float | None, option("Time limit of a page; by default 30.", "Capture", "SECONDS")
+    ] = None,
+    offline: Annotated[bool | None, option("Let pages reach this machine only.", "Capture")] = None,
+    sitemaps: Annotated[
+        bool | None, option("Add the pages in each site's sitemaps.", "Finding pages")
+    ] = None,
+    depth: Annotated[
+        int | None, option("Follow links within a site this many steps.", "Finding pages", "N")
+    ] = None,
+    max_pages: Annotated[
+        int | None, option("The most pages to find on one site.", "Finding pages", "N")
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        option("Keep only matching pages. Repeatable.", "Finding pages", "PATTERN"),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        option("Leave out matching pages. Repeatable.", "Finding pages", "PATTERN"),
+    ] = None,
+    model: Annotated[
+        str | None, option("web (the default), itti, spectral or prior.", "Scoring", "NAME")
+    ] = None,
+    method: Annotated[
+        str | None, option("elements (the default) or inagaki.", "Scoring", "NAME")
+    ] = None,
+    regions: Annotated[str | None, option("Boxes to score on pictures.", "Scoring", "FILE")] = None,
+    from_run: Annotated[
+        str | None, option("Score this run's captures again, with no browser.", "Scoring", "ID")
+    ] = None,
+    run_id: options.RunId = None,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
+    config: options.Config = None,
+    max_failure_rate: options.MaxFailureRate = None,
+) -> None:
+    """Capture pages, predict attention on them, and rank their elements."""
+    flags = {
+        "viewports": viewport,
+        "full_page": full_page,
+        "wait_for": wait_for,
+        "hide": hide,
+        "timeout_s": timeout,
+        "offline": offline,
+        "sitemaps": sitemaps,
+        "depth": depth,
+        "max_pages": max_pages,
+        "include": include,
+        "exclude": exclude,
+        "model": model,
+        "method": method,
+        "regions": regions,
+        "from_run": from_run,
+        "scheduler": scheduler,
+        "workers": workers,
+        "max_failure_rate": max_failure_rate,
+    }
+    run_pages(sources or [], out, flags, run_id, config)
+
+
+def run_pages(
+    sources: list[str], store: str, flags: dict[str, Any], run_id: str | None, config: str | None
+) -> None:
+    from gazeline.cli.running import run_pipeline
+    from gazeline.pipelines.pages import PAGES_PIPELINE
+
+    run_pipeline(PAGES_PIPELINE, "page", sources, store, flags, run_id, config, _show_top_elements)
+
+
+def _show_top_elements(run: "Run", record: dict[str, Any]) -> None:
+    from rich.table import Table
+
+    from gazeline.pipelines.pages.report import first_pages
+
+    if record["items"] > PAGES_SHOWN:
+        return
+    for page in first_pages(run, PAGES_SHOWN):
+        say(f"{page['title'] or page['url']} ({page['viewport']})", "bold")
+        table = Table("Rank", "Attention", "Role", "Text", box=None, header_style="dim")
+        table.columns[0].justify = table.columns[1].justify = "right"
+        for element in page["top"][:ELEMENTS_SHOWN]:
+            text = plain(element["text"] or element["selector"])
+            shown = text if len(text) <= 48 else f"{text[:47]}…"
+            table.add_row(
+                str(element["rank"]), f"{element['attention_share']:.1%}", element["role"], shown
+            )
+        out.print(table)
+        say()

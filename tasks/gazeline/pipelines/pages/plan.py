@@ -1,0 +1,195 @@
+"""From sources to batches of pages."""
+
+import itertools
+import json
+import queue
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import polars as pl
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files
+from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pipeline import Plan, Request
+from gazeline.regions.files import RegionFile, read_regions
+from gazeline.store.content import digest
+from gazeline.store.reading import finished_runs, read_chunks
+from gazeline.store.run import Item, Run
+from gazeline.store.tables import FAILURES, PAGES
+from gazeline.web.explorer import Explorer
+from gazeline.web.fetcher import Fetcher
+from gazeline.web.sources import Source, read_sources
+from gazeline.web.urls import is_http, origin_of, redact, redact_text
+
+LARGEST_BATCH = 8  # A kill loses at most this many pages for each tab.
+FEWEST_BATCHES = 48  # So that the last batches do not leave workers idle.
+SITES_AT_ONCE = 16
+ROWS_PER_CHUNK = 20_000
+IMAGE_VIEWPORT = "image"
+
+_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(
+            ("page_id", "url", "viewport", "kind", "address", "wait_for", "hide"), pl.String
+        ),
+        **dict.fromkeys(
+            ("regions", "capture_path", "captured_at", "stage", "status", "cause"), pl.String
+        ),
+        "named": pl.Boolean,
+        "host": pl.String,
+    }
+)
+
+
+def plan_pages(request: Request[PagesSettings]) -> Plan:
+    settings, files = request.settings, request.run.store.files
+    if bool(request.sources) == bool(settings.from_run):
+        raise InputError("Name the pages to capture, or give --from-run; one of the two.")
+    regions = read_regions(files, settings.regions) if settings.regions else None
+    credentials = Credentials.read(settings, files)
+    if settings.from_run:
+        items = _stored_items(Run(request.run.store, settings.from_run), regions)
+    else:
+        sources = _with_found_pages(read_sources(files, request.sources), credentials, files)
+        items = (item for source in sources for item in _items(source, settings, regions))
+    frame = _as_frame(items)
+    if frame.is_empty():
+        raise InputError(
+            "The sources hold no pages, or `include`, `exclude` and robots.txt leave none."
+        )
+    if regions and frame["regions"].null_count() == len(frame):
+        raise InputError(f"No box in {settings.regions} is for a picture among the sources.")
+    return Plan(_batched(frame), bool(credentials.logins), settings.from_run)
+
+
+def _with_found_pages(
+    sources: Iterable[Source], credentials: Credentials, files: Files
+) -> Iterator[Source]:
+    settings = credentials.settings
+    seeds: dict[str, list[Source]] = {}
+    for source in sources:
+        credentials.note(source)
+        site, on_web = settings.site_for(source.address), is_http(source.address)
+        if source.kind == "sitemap" or (
+            source.kind == "page" and on_web and (site.depth or site.sitemaps)
+        ):
+            seeds.setdefault(origin_of(source.address) if on_web else source.address, []).append(
+                source
+            )
+        elif source.kind == "failure" or site.keeps(source.address):
+            yield source
+
+    # Sites are explored side by side. The queue keeps only a little of what they find in memory.
+    found: queue.Queue[Source | None] = queue.Queue(ROWS_PER_CHUNK)
+
+    def explore(group: list[Source]) -> None:
+        try:
+            with Fetcher(credentials.visit(group[0].address)) as fetcher:
+                for page in Explorer(fetcher, settings.site_for(group[0].address), files).explore(
+                    group
+                ):
+                    found.put(page)
+        finally:
+            found.put(None)
+
+    pool = ThreadPoolExecutor(SITES_AT_ONCE)
+    try:
+        explorations = [pool.submit(explore, group) for group in seeds.values()]
+        for _ in explorations:
+            yield from iter(found.get, None)
+        for exploration in explorations:
+            exploration.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _items(source: Source, settings: PagesSettings, regions: RegionFile | None) -> Iterator[Item]:
+    item: Item = {"url": redact(source.given), "kind": source.kind, "address": source.address}
+    viewports = (
+        source.viewports or settings.site_for("" if source.failure else source.address).viewports
+    )
+    if source.failure:
+        item |= {
+            "stage": "plan",
+            "status": source.failure.status,
+            "cause": redact_text(source.failure.cause),
+        }
+    elif source.kind == "image":
+        viewports = [IMAGE_VIEWPORT]
+        item["regions"] = _regions_on(source.address, regions)
+    else:
+        host = urlsplit(source.address).netloc if is_http(source.address) else ""
+        item |= {
+            "named": source.named,
+            "wait_for": source.wait_for,
+            "hide": source.hide,
+            "host": host,
+        }
+    for viewport in viewports:
+        yield item | {"viewport": viewport, "page_id": digest(source.address, viewport)[:16]}
+
+
+def _stored_items(earlier: Run, regions: RegionFile | None) -> Iterator[Item]:
+    """Pages that failed then fail again, with the same cause."""
+    record = earlier.record()
+    if record is None or record["pipeline"] != "pages":
+        latest = ", ".join(run.id for run in finished_runs(earlier.store)[-5:]) or "none"
+        raise InputError(
+            f"{earlier.store.url} has no finished pages run {earlier.id}. Its runs: {latest}."
+        )
+    failures = (
+        row for chunk in read_chunks(earlier, FAILURES) for row in chunk.iter_rows(named=True)
+    )
+    for chunk in read_chunks(
+        earlier, PAGES, ["page_id", "url", "viewport", "status", "capture_path", "captured_at"]
+    ):
+        for page in chunk.with_columns(pl.col("captured_at").dt.to_string("iso:strict")).iter_rows(
+            named=True
+        ):
+            if page["status"] != "ok":
+                failure = next(failures)  # Both tables are in the order of the plan.
+                yield page | {
+                    "kind": "failure",
+                    "stage": failure["stage"],
+                    "cause": failure["cause"],
+                }
+            else:
+                is_image = page["viewport"] == IMAGE_VIEWPORT
+                yield page | {
+                    "kind": "stored",
+                    "regions": _regions_on(page["url"], regions if is_image else None),
+                }
+
+
+def _regions_on(picture: str, regions: RegionFile | None) -> str | None:
+    boxes = regions.on(picture) if regions else []
+    return json.dumps([vars(box) for box in boxes]) if boxes else None
+
+
+def _as_frame(items: Iterable[Item]) -> pl.DataFrame:
+    rows, chunks = iter(items), [_SCHEMA.to_frame()]
+    while chunk := list(itertools.islice(rows, ROWS_PER_CHUNK)):
+        chunks.append(pl.DataFrame(chunk, _SCHEMA))
+    return pl.concat(chunks)
+
+
+def _batched(items: pl.DataFrame) -> pl.DataFrame:
+    """Drop duplicates, and let hosts take turns, so that workers seldom wait for the same one.
+
+    A host's pages come a batch at a time, because they can then share a tab and its cache.
+    """
+    keys = (
+        items.select("page_id", "host")
+        .with_row_index()
+        .filter(pl.col("page_id").is_first_distinct())
+    )
+    size = max(1, min(LARGEST_BATCH, len(keys) // FEWEST_BATCHES))
+    order = keys.sort(
+        pl.int_range(pl.len()).over("host") // size, pl.col("index").min().over("host"), "index"
+    )["index"]
+    return items.drop("host")[order].with_columns(
+        batch=pl.int_range(pl.len(), dtype=pl.Int32) // size
+    )

@@ -1,0 +1,158 @@
+"""One page on a worker: capture, saliency, score, draw."""
+
+import functools
+import io
+import json
+import threading
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+import polars as pl
+
+from gazeline.engine.job import Processor, Rows, Stopwatch
+from gazeline.errors import ItemError
+from gazeline.pipelines.pages import stimulus as stimuli
+from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.pictures import draw_pictures
+from gazeline.pipelines.pages.scores import predict_fixations, score_screen, screenfuls
+from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pages.stimulus import Stimulus
+from gazeline.pipelines.pages.visits import Visitor
+from gazeline.pipelines.pipeline import Request
+from gazeline.saliency.maps import Map
+from gazeline.saliency.models import load_model
+from gazeline.store.content import ContentFiles, content_name, digest
+from gazeline.store.run import Item, Manifest, Run
+from gazeline.store.store import MissingFileError
+from gazeline.store.tables import ELEMENTS, FAILURES, PAGES, SCANPATHS
+from gazeline.web.sources import read_sources
+from gazeline.web.urls import redact_text
+from gazeline.web.viewports import parse_viewport
+
+
+def prepare(request: Request[PagesSettings], manifest: Manifest) -> Callable[[], Processor]:
+    files = request.run.store.files
+    sources = read_sources(files, request.sources) if manifest.needs_logins else ()
+    return functools.partial(
+        PageProcessor, request.run, Credentials.read(request.settings, files, sources)
+    )
+
+
+def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
+    page = {name: item[name] for name in ("page_id", "url", "viewport")}
+    details = {
+        "item_id": item["page_id"],
+        "item": item["url"],
+        "stage": stage,
+        "status": failure.status,
+        "cause": redact_text(failure.cause),
+    }
+    return {
+        PAGES.name: pl.DataFrame(
+            [page | {"status": failure.status, "http_status": getattr(failure, "code", None)}]
+        ),
+        FAILURES.name: pl.DataFrame([details]),
+    }
+
+
+class PageProcessor:
+    def __init__(self, run: Run, credentials: Credentials) -> None:
+        cv2.setNumThreads(1)  # Dask already has a process for each core.
+        self._store, self._settings = run.store, credentials.settings
+        self._files = ContentFiles(run)
+        self._model = load_model(self._settings.model)
+        self._visitor = Visitor(credentials, run.store.files)
+        # A whole page can take hundreds of megabytes, so only one is unpacked at a time.
+        self._room = threading.Semaphore(
+            1 if self._settings.full_page or self._settings.from_run else 4
+        )
+
+    def process(self, item: Item, watch: Stopwatch) -> Rows:
+        if item["kind"] == "failure":
+            watch.current = item["stage"]
+            raise ItemError(item["status"], item["cause"])
+        with watch.stage("capture"):
+            capture = self._visitor.capture(item) if item["kind"] == "page" else None
+        with self._room:
+            with watch.stage("capture"):
+                if capture:
+                    stimulus = stimuli.from_capture(
+                        capture, self._visitor.browser.version(), self._files
+                    )
+                else:
+                    stimulus = self._read(item)
+            return self._analyse(item, stimulus, watch)
+
+    def close(self) -> None:
+        self._visitor.browser.close()
+
+    def _read(self, item: Item) -> Stimulus:
+        if item["kind"] == "image":
+            screen = (
+                parse_viewport(self._settings.viewports[0]) if self._settings.full_page else None
+            )
+            return stimuli.from_picture(
+                self._store.files.read(item["address"]), item["url"], screen, self._files
+            )
+        try:
+            return stimuli.from_store(self._store, item["capture_path"], item["captured_at"])
+        except MissingFileError as error:
+            raise ItemError("bad_input", str(error)) from None
+
+    def _analyse(self, item: Item, stimulus: Stimulus, watch: Stopwatch) -> Rows:
+        settings = self._settings
+        with watch.stage("saliency"):
+            saliency_path, maps = self._saliency(stimulus)
+        with watch.stage("score"):
+            regions = pl.DataFrame(json.loads(item["regions"])) if item["regions"] else None
+            elements, fixations = [], []
+            for screen in screenfuls(stimulus, maps):
+                elements.append(score_screen(stimulus, screen, regions, settings.method))
+                fixations.append(predict_fixations(screen, elements[-1], settings.fixations))
+            scored = pl.concat(elements)
+        with watch.stage("draw"):
+            pictures = draw_pictures(
+                stimulus, maps, scored, item["url"], settings.method, self._files
+            )
+        page = {
+            **{name: item[name] for name in ("page_id", "url", "viewport")},
+            **stimulus.facts,
+            **pictures,
+            "status": "ok",
+            "width": stimulus.image.shape[1],
+            "height": stimulus.image.shape[0],
+            "screens": len(maps),
+            "model": self._model.version,
+            "method": settings.method,
+            "saliency_path": saliency_path,
+        }
+        page_id = pl.lit(item["page_id"]).alias("page_id")
+        published = [name for name in ELEMENTS.arrow_schema.names if name in scored]
+        return {
+            PAGES.name: pl.DataFrame(
+                [page], schema_overrides={"notes": pl.List(pl.String)} if "notes" in page else None
+            ),
+            ELEMENTS.name: scored.select(published).with_columns(page_id),
+            SCANPATHS.name: pl.concat(fixations).with_columns(page_id),
+        }
+
+    def _saliency(self, stimulus: Stimulus) -> tuple[str, Map]:
+        """The model's map of each screenful. An unchanged screenshot reuses the stored ones."""
+        facts = stimulus.facts
+        key = digest(facts["screenshot_path"], str(facts["screen_height"]), self._model.version)
+        name = content_name(key, ".npy")
+        if self._files.has(name):
+            return name, np.load(io.BytesIO(self._store.get(name))).astype(np.float32)
+        maps = np.stack(
+            [
+                self._model.predict(stimulus.image[top:bottom])
+                for top, _, bottom in stimulus.screens()
+            ]
+        )
+        # Scores come from the stored precision, so that reuse changes nothing.
+        peaks = np.maximum(maps.max(axis=(1, 2), keepdims=True), np.finfo(np.float32).tiny)
+        stored, buffer = (maps / peaks).astype(np.float16), io.BytesIO()
+        np.save(buffer, stored)
+        self._store.put(name, buffer.getvalue())
+        return name, stored.astype(np.float32)

@@ -1,0 +1,123 @@
+"""A captured page or a picture, ready to be scored, and its form in the store."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gazeline.drawing.marks import encode_png
+from gazeline.inputs.images import Rgb, decode_image
+from gazeline.regions.boxes import BOX
+from gazeline.store.content import ContentFiles
+from gazeline.store.store import Store
+from gazeline.web.viewports import Viewport
+from gazeline.web.visit import ELEMENT_SCHEMA, Capture
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    image: Rgb
+    facts: dict[str, Any]
+    """Columns of `pages`."""
+    elements: pl.DataFrame | None
+    """None for a picture without boxes."""
+
+    def screens(self) -> list[tuple[int, int, int]]:
+        """For each screenful: where its window starts, where its new rows start, and its end.
+
+        The last window reaches back into the screenful before, as the browser's does.
+        """
+        height, step = self.image.shape[0], self.facts["screen_height"]
+        return [
+            (min(top, height - step), top, min(top + step, height))
+            for top in range(0, height, step)
+        ]
+
+
+def from_capture(capture: Capture, browser: str, files: ContentFiles) -> Stimulus:
+    first = decode_image(capture.screens[0].png, "The screenshot")
+    image, png = first, capture.screens[0].png
+    if len(capture.screens) > 1:
+        height = sum(len(first) - screen.repeated_px for screen in capture.screens)
+        image, top = np.empty((height, *first.shape[1:]), np.uint8), 0
+        for screen in capture.screens:
+            rows = decode_image(screen.png, "The screenshot")[screen.repeated_px :]
+            image[top : top + len(rows)] = rows
+            top += len(rows)
+        png = encode_png(image)
+    told = ("final_url", "http_status", "title", "language", "text", "cookie_banner", "notes")
+    facts = {name: getattr(capture, name) for name in told} | {
+        "browser": browser,
+        "screen_height": len(first),
+        "screenshot_path": files.add(png, ".png"),
+        "html_path": files.add(_zipped(capture.html), ".html.gz"),
+    }
+    return _stored(image, facts, capture.elements, files)
+
+
+def from_picture(data: bytes, name: str, screen: Viewport | None, files: ContentFiles) -> Stimulus:
+    """With a `screen`, a tall picture is cut into screenfuls of its shape."""
+    image = decode_image(data, name)
+    height, width = image.shape[:2]
+    step = max(200, round(width * screen.height_px / screen.width_px)) if screen else height
+    # Encoding it anew leaves the file's metadata behind, and its pixels as they were scored.
+    facts = {
+        "screen_height": min(step, height),
+        "screenshot_path": files.add(encode_png(image), ".png"),
+    }
+    return _stored(image, facts, None, files)
+
+
+def from_store(store: Store, capture_path: str, captured_at: str) -> Stimulus:
+    record = json.loads(gzip.decompress(store.get(capture_path)))
+    facts = record["facts"] | {
+        "capture_path": capture_path,
+        "captured_at": datetime.fromisoformat(captured_at),
+    }
+    image = decode_image(store.get(facts["screenshot_path"]), facts["screenshot_path"])
+    columns = record["elements"]
+    return Stimulus(
+        image, facts, None if columns is None else pl.DataFrame(columns, ELEMENT_SCHEMA)
+    )
+
+
+def boxes_as_elements(
+    boxes: pl.DataFrame, screen: int, top: int, bottom: int, width: int
+) -> pl.DataFrame:
+    """Rows for boxes that have a `name` and a `tag`, as they lie on one screenful."""
+    x, y = pl.col("x"), pl.col("y")
+    left, upper = x.clip(0, width), y.clip(top, bottom)
+    return boxes.select(
+        *(pl.col(name).cast(pl.Float64) for name in BOX),
+        "tag",
+        screen=screen,
+        selector="name",
+        text="name",
+        role=pl.lit("region"),
+        content_x=left,
+        content_y=upper,
+        content_width=(x + pl.col("width")).clip(0, width) - left,
+        content_height=(y + pl.col("height")).clip(top, bottom) - upper,
+        has_id_or_class=True,
+        inline=False,
+        start=pl.int_range(pl.len()),
+        end=pl.int_range(pl.len()) + 1,
+    ).select(pl.col(name).cast(kind) for name, kind in ELEMENT_SCHEMA.items())
+
+
+def _stored(
+    image: Rgb, facts: dict[str, Any], elements: pl.DataFrame | None, files: ContentFiles
+) -> Stimulus:
+    columns = None if elements is None else elements.to_dict(as_series=False)
+    path = files.add(_zipped(json.dumps({"facts": facts, "elements": columns})), ".json.gz")
+    return Stimulus(
+        image, facts | {"capture_path": path, "captured_at": datetime.now(UTC)}, elements
+    )
+
+
+def _zipped(text: str) -> bytes:
+    return gzip.compress(text.encode(), compresslevel=2, mtime=0)

@@ -1,0 +1,133 @@
+"""The steps as a workflow scheduler's tasks: plain values in, ids and counts out."""
+
+import hashlib
+import os
+import pickle
+import re
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from gazeline.errors import GazelineError, InputError
+from gazeline.inputs.files import Files
+from gazeline.pipelines import steps
+from gazeline.pipelines.pages import PAGES_PIPELINE
+from gazeline.pipelines.pipeline import Pipeline, Request
+from gazeline.store.run import Run
+from gazeline.store.store import Store
+
+PIPELINES: dict[str, Pipeline[Any]] = {PAGES_PIPELINE.name: PAGES_PIPELINE}
+LOG_EVERY_S = 30
+_NOT_SETTINGS = ("sources", "out", "config", "shards", "aws_conn_id")
+
+
+class ScheduledRun:
+    """`params` are the DAG's. Those that it does not name above are settings."""
+
+    def __init__(
+        self,
+        pipeline: str,
+        dag_run_id: str,
+        params: Mapping[str, Any],
+        s3_options: Mapping[str, Any],
+    ) -> None:
+        if not params["out"]:
+            raise InputError("Give the `out` Param, or set GAZELINE_OUT.")
+        self._pipeline = PIPELINES[pipeline]
+        files = Files(s3_options)
+        flags = {name: value for name, value in params.items() if name not in _NOT_SETTINGS}
+        settings = self._pipeline.settings.load(flags, params.get("config"), files)
+        run = Run(Store.at(params["out"], files), run_id_for(pipeline, dag_run_id))
+        self._request = Request(run, list(params["sources"]), settings)
+        self.out = run.store.url
+        self._most_shards = params.get("shards", 1)
+
+    def plan(self) -> list[dict[str, int]]:
+        """The shards. Without a scheduler there is one, whose cluster has every core."""
+        remaining = steps.plan(self._pipeline, self._request)
+        shards = self._most_shards if self._request.settings.scheduler else 1
+        shards = max(1, min(shards, remaining.batches))
+        return [{"shard": shard, "shards": shards} for shard in range(shards)]
+
+    def process(self, shard: int, shards: int) -> None:
+        """In a process of its own: a cluster started here would import Airflow's entry script."""
+        command = [sys.executable, "-P", "-u", "-m", __name__]
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ) as child:
+            assert child.stdin and child.stdout
+            try:
+                pickle.dump((self._pipeline, self._request, shard, shards), child.stdin)
+                child.stdin.flush()
+                line = b""
+                for line in child.stdout:
+                    print(line.decode(errors="replace").rstrip())
+                if child.wait():
+                    raise GazelineError(
+                        f"Shard {shard} failed. {line.decode(errors='replace').strip()}"
+                    )
+            finally:
+                child.kill()
+
+    def publish(self) -> dict[str, Any]:
+        record = steps.publish(self._pipeline, self._request)
+        return {name: record[name] for name in ("run_id", "items", "items_failed")}
+
+    def check(self, counts: dict[str, Any]) -> None:
+        steps.check_failures(counts, self._request.settings.max_failure_rate)
+
+
+def run_id_for(pipeline: str, dag_run_id: str) -> str:
+    """The same for every try of a DAG run, and different for any other."""
+    plain = re.sub(r"[^A-Za-z0-9._-]", "-", dag_run_id)[:150]
+    mark = "" if plain == dag_run_id else "-" + hashlib.sha256(dag_run_id.encode()).hexdigest()[:6]
+    return f"{pipeline}-{plain}{mark}"
+
+
+def s3_options(login: str | None, password: str | None, extra: Mapping[str, Any]) -> dict[str, Any]:
+    """s3fs arguments from the fields of an Airflow Connection of the `aws` type."""
+    if "role_arn" in extra:
+        raise InputError(
+            "Gazeline does not assume a Connection's role_arn. Name an AWS profile that does."
+        )
+    options = {
+        "key": login or extra.get("aws_access_key_id"),
+        "secret": password or extra.get("aws_secret_access_key"),
+        "token": extra.get("aws_session_token"),
+        "endpoint_url": extra.get("endpoint_url"),
+        "profile": extra.get("profile_name"),
+        "client_kwargs": {name: extra[name] for name in ("region_name", "verify") if name in extra},
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def _run_shard() -> None:
+    pipeline, request, shard, shards = pickle.load(sys.stdin.buffer)
+
+    def end_with_the_task() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=end_with_the_task, daemon=True).start()
+    done = failures = 0
+    logged_at = time.monotonic()
+
+    def log(items: int, failed: int) -> None:
+        nonlocal done, failures, logged_at
+        done, failures = done + items, failures + failed
+        if time.monotonic() - logged_at > LOG_EVERY_S:
+            logged_at = time.monotonic()
+            print(f"{done:,} items done, {failures:,} of them failed")
+
+    try:
+        steps.process(pipeline, request, log, shard, shards)
+    except GazelineError as error:
+        sys.exit(str(error))
+    print(f"The shard is staged: {done:,} items, {failures:,} of them failed")
+
+
+if __name__ == "__main__":
+    _run_shard()

@@ -1,0 +1,190 @@
+"""Plan, process and publish. The command line and the DAGs call these same three.
+
+Each may be repeated at any time: it does only what is missing.
+"""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from gazeline.engine.cluster import local_cluster, remote_cluster
+from gazeline.engine.execute import OnDone, execute
+from gazeline.engine.job import Job
+from gazeline.engine.versions import versions
+from gazeline.errors import GazelineError, InputError
+from gazeline.pipelines.pipeline import Pipeline, Request, S
+from gazeline.store.publish import publish_tables, write_record
+from gazeline.store.run import Manifest
+from gazeline.store.tables import FAILURES
+from gazeline.web.urls import redact
+
+
+@dataclass(frozen=True)
+class Remaining:
+    items: int = 0
+    """In the whole plan."""
+    batches: int = 0
+    items_staged: int = 0
+
+
+def plan(pipeline: Pipeline[S], request: Request[S]) -> Remaining:
+    """Freeze the list of items, unless an earlier attempt has."""
+    run = request.run
+    if _finished(pipeline, request):
+        return Remaining()
+    if request.settings.scheduler:
+        with remote_cluster(request.settings.scheduler):
+            pass  # Planning can take long; learn first whether the cluster will do.
+    with _unless_a_twin_finishes(request):
+        if run.manifest() is None:
+            started_at, started = datetime.now(UTC), time.perf_counter()
+            made = pipeline.plan(request)
+            manifest = Manifest(
+                pipeline=pipeline.name,
+                sources=_recorded_sources(request),
+                settings=request.settings.recorded(),
+                started_at=started_at.isoformat(),
+                plan_seconds=time.perf_counter() - started,
+                items=len(made.items),
+                batches=made.items["batch"][-1] + 1,
+                needs_logins=made.needs_logins,
+                reads_run=made.reads_run,
+            )
+            run.freeze(manifest, made.items)
+        manifest, staged = _manifest(pipeline, request), run.staged()
+        done = (
+            sum(len(items) for number, items in run.batches(manifest) if number in staged)
+            if staged
+            else 0
+        )
+        return Remaining(manifest.items, manifest.batches - len(staged), done)
+    return Remaining()
+
+
+def process(
+    pipeline: Pipeline[S],
+    request: Request[S],
+    on_done: OnDone = lambda items, failed: None,
+    shard: int = 0,
+    shards: int = 1,
+) -> None:
+    """Stage the missing batches of one shard, on Dask."""
+    run, settings = request.run, request.settings
+    if _finished(pipeline, request):
+        return
+    with _unless_a_twin_finishes(request):
+        manifest = _manifest(pipeline, request)
+        missing = set(range(shard, manifest.batches, shards)) - run.staged()
+        if not missing:
+            return
+        job = Job(run, pipeline.prepare(request, manifest), pipeline.failure_rows)
+        batches = (batch for batch in run.batches(manifest) if batch[0] in missing)
+        with (
+            remote_cluster(settings.scheduler)
+            if settings.scheduler
+            else local_cluster(settings.workers, settings.threads_per_worker, len(missing))
+        ) as client:
+            execute(client, job, batches, on_done, settings.worker_wait_s)
+
+
+def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
+    """Write the tables, the report and last the run's row, which is returned."""
+    run = request.run
+    with _unless_a_twin_finishes(request):
+        staged = run.staged()
+        if not _finished(pipeline, request):
+            manifest, started = _manifest(pipeline, request), time.perf_counter()
+            if missing := manifest.batches - len(staged):
+                raise GazelineError(
+                    f"Run {run.id} cannot be published: {missing} batches are not done."
+                )
+            totals = publish_tables(run, (*pipeline.tables, FAILURES), manifest.batches)
+            seconds = {
+                "plan": manifest.plan_seconds,
+                **totals.seconds,
+                "publish": time.perf_counter() - started,
+            }
+            record = {
+                "run_id": run.id,
+                "pipeline": pipeline.name,
+                "started_at": datetime.fromisoformat(manifest.started_at),
+                "finished_at": datetime.now(UTC),
+                "sources": manifest.sources,
+                "settings": json.dumps(manifest.settings),
+                "versions": json.dumps(versions()),
+                "items": manifest.items,
+                "items_failed": totals.failed,
+                "stage_seconds": [{"stage": stage, "seconds": it} for stage, it in seconds.items()],
+                "report_path": run.report_name,
+            }
+            run.store.put(run.report_name, pipeline.report(run, record).encode())
+            write_record(run, record)
+    run.clear_staging()
+    published = run.record()
+    assert published
+    return published
+
+
+def check_failures(record: dict[str, Any], max_failure_rate: float) -> None:
+    if record["items_failed"] / record["items"] > max_failure_rate:
+        raise GazelineError(
+            f"{record['items_failed']:,} of {record['items']:,} items failed, which is more than "
+            f"the {max_failure_rate * 100:g}% allowed. The tables are published all the same."
+        )
+
+
+@contextmanager
+def _unless_a_twin_finishes(request: Request[S]) -> Iterator[None]:
+    """A second start of the same run loses its staging when the first one finishes."""
+    try:
+        yield
+    except InputError:
+        raise
+    except GazelineError as error:
+        try:
+            finished = request.run.record()
+        except GazelineError:
+            finished = None
+        if not finished:
+            raise error
+
+
+def _finished(pipeline: Pipeline[S], request: Request[S]) -> bool:
+    if record := request.run.record():
+        _check_same(pipeline, request, record | {"settings": json.loads(record["settings"])})
+    return record is not None
+
+
+def _manifest(pipeline: Pipeline[S], request: Request[S]) -> Manifest:
+    manifest = request.run.manifest()
+    if manifest is None:
+        raise GazelineError(f"Run {request.run.id} has no plan in {request.run.store.url}.")
+    _check_same(pipeline, request, vars(manifest))
+    return manifest
+
+
+def _check_same(pipeline: Pipeline[S], request: Request[S], first: dict[str, Any]) -> None:
+    before = {"pipeline": first["pipeline"], "sources": first["sources"], **first["settings"]}
+    now = {
+        "pipeline": pipeline.name,
+        "sources": _recorded_sources(request),
+        **request.settings.recorded(),
+    }
+    changes = [
+        f"{name} was {json.dumps(value)[:200]} and is now {json.dumps(now[name])[:200]}"
+        for name, value in before.items()
+        if now.get(name, value) != value
+    ]
+    if changes:
+        raise InputError(
+            f"Run {request.run.id} was started with other settings: {'; '.join(changes)}. "
+            "Use the same settings, or another --run-id."
+        )
+
+
+def _recorded_sources(request: Request[S]) -> list[str]:
+    return [redact(source) for source in request.sources]
