@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gazeline.errors import GazelineError, InputError
+    from gazeline.metrics.scores import evaluate
     from gazeline.saliency.models import predict_saliency
     from gazeline.store.reading import scan
 
-__all__ = ["GazelineError", "InputError", "predict_saliency", "scan"]
+__all__ = ["GazelineError", "InputError", "evaluate", "predict_saliency", "scan"]
 
 # Each name is imported on first use, so that the command starts without the heavy libraries.
 _HOMES = {
     "GazelineError": "errors",
     "InputError": "errors",
+    "evaluate": "metrics.scores",
     "predict_saliency": "saliency.models",
     "scan": "store.reading",
 }

@@ -15,6 +15,7 @@ from gazeline.engine.versions import mismatch, versions
 from gazeline.errors import GazelineError
 
 CONNECT_WITHIN_S = 10
+_LEAVE_CTRL_C_TO_THE_DRIVER = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOCAL = {
     # A batch that loses its worker twice is taken apart; see `execute`.
     "distributed.scheduler.allowed-failures": 1,
@@ -39,6 +40,7 @@ def local_cluster(workers: int | None, threads: int, most_tasks: int) -> Iterato
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
+            preload=[_LEAVE_CTRL_C_TO_THE_DRIVER],
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

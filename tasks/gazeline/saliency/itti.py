@@ -4,7 +4,8 @@ analysis", IEEE TPAMI 20(11).
 No feature map reads a pyramid level finer than 2, so the image is reduced to that level before
 intensity and colour are computed. Orientation energy is measured once, at level 1, and the
 pyramid is built from that energy: filtering each level anew, as the paper does, loses the strokes
-of text and predicts gaze on pages no better than chance.
+of text and predicts gaze on pages no better than chance. The two signs of each colour contrast
+are normalised apart: with only its magnitude, red among green on a grey ground does not pop out.
 """
 
 from collections.abc import Iterable, Iterator
@@ -42,17 +43,17 @@ def conspicuity_maps(image: Rgb) -> tuple[Map, Map, Map]:
     intensity = gaussian_pyramid(np.asarray((red + green + blue) / 3, np.float32))
     height, width = intensity[MAP_LEVEL].shape
 
-    def conspicuity(*pyramids: Pyramid) -> Map:
-        features = (feature for pyramid in pyramids for feature in centre_surround(pyramid))
+    def conspicuity(features: Iterable[Map]) -> Map:
         return across_scale_addition(map(normalise, features), width, height)
 
+    def unsigned(pyramid: Pyramid) -> Map:
+        return conspicuity(map(np.abs, centre_surround(pyramid)))
+
     opponents = colour_opponents(red, green, blue, intensity[CENTRE_LEVELS[0]])
-    orientations = [normalise(conspicuity(gabor_pyramid(grey, pair))) for pair in _GABORS]
-    return (
-        conspicuity(intensity),
-        conspicuity(*map(gaussian_pyramid, opponents)),
-        np.sum(orientations, axis=0),
-    )
+    orientations = [normalise(unsigned(gabor_pyramid(grey, pair))) for pair in _GABORS]
+    contrasts = [it for pair in opponents for it in centre_surround(gaussian_pyramid(pair))]
+    colour = conspicuity(np.maximum(sign * it, 0) for it in contrasts for sign in (1, -1))
+    return unsigned(intensity), colour, np.sum(orientations, axis=0)
 
 
 def gaussian_pyramid(finest: Map) -> Pyramid:
@@ -81,12 +82,12 @@ def gabor_pyramid(grey: Map, pair: tuple[Map, Map]) -> Pyramid:
 
 
 def centre_surround(pyramid: Pyramid) -> Iterator[Map]:
-    """The six feature maps |centre - surround| of one channel."""
+    """The six differences, centre - surround, of one channel."""
     for level in CENTRE_LEVELS:
         height, width = pyramid[level].shape
         for offset in SURROUND_OFFSETS:
             surround = resized(pyramid[level + offset], width, height)
-            yield np.asarray(cv2.absdiff(pyramid[level], surround))
+            yield np.asarray(cv2.subtract(pyramid[level], surround))
 
 
 def normalise(feature: Map) -> Map:

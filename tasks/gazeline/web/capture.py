@@ -14,7 +14,6 @@ from gazeline.web.tab import Tab
 from gazeline.web.urls import host_of, redact, redact_text
 from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Screen, Visit
 
-MAX_NAVIGATIONS = 12
 MAX_DOM_NODES = 500_000
 MAX_ELEMENTS_PER_SCREEN = 10_000
 MAX_TEXT_CHARS = 1_000_000
@@ -47,7 +46,7 @@ class PageCapture:
         if error := outcome.get("errorText"):
             raise self._failure(error, is_download=outcome.get("isDownload", False))
         traffic = self._tab.traffic
-        while traffic.navigations <= MAX_NAVIGATIONS:
+        while True:
             try:
                 return await self._take_document()
             except _NavigatedError:
@@ -57,7 +56,6 @@ class PageCapture:
                 await asyncio.sleep(0.1)
                 if traffic.navigations == self._document and not traffic.navigating:
                     raise ItemError("error", f"The browser refused: {refusal}.") from None
-        raise ItemError("redirect_loop", "The page keeps loading another page, or itself.")
 
     async def _take_document(self) -> Capture:
         tab, visit, traffic = self._tab, self._visit, self._tab.traffic

@@ -5,8 +5,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
+from gazeline.errors import ItemError
 from gazeline.web.devtools import Message
 
+MAX_NAVIGATIONS = 12
 # These may rightly stay open for as long as the page does.
 OPEN_ENDED = frozenset(
     {"EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"}
@@ -59,7 +61,9 @@ class Traffic:
     async def quiet(self, patience_s: float, until: float) -> bool:
         """Wait for the load event and all requests. False if they stall or time runs out."""
         self._last_news = time.monotonic()
-        while self.navigating or not self.loaded or self.awaited():
+        while self.navigations <= MAX_NAVIGATIONS:
+            if self.loaded and not (self.navigating or self.awaited()):
+                return True
             left = min(self._last_news + patience_s, until) - time.monotonic()
             has_document = self.navigations and not self.navigating
             if has_document and left <= 0:
@@ -67,7 +71,7 @@ class Traffic:
             self._news.clear()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), left if has_document else None)
-        return True
+        raise ItemError("redirect_loop", "The page keeps loading another page, or itself.")
 
     def note(self, event: str, params: Message) -> None:
         key = params.get("requestId", "")

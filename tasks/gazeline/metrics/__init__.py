@@ -1,0 +1,1 @@
+"""Compare maps with fixations. Nothing here knows what the stimulus shows."""

@@ -1,0 +1,53 @@
+"""Fixations as pixels, and as a map of measured attention."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.float64]
+"""Shape (n, 2): x and y in pixels, from the top left."""
+Map = NDArray[np.float32]
+
+SIGMA_PX = 25.0  # about one degree at a desk
+TRUNCATE_SIGMAS = 4  # as in SciPy's gaussian_filter
+
+
+def on_image(points: Points, width: int, height: int) -> NDArray[np.bool_]:
+    x, y = points.T
+    return np.asarray((x >= 0) & (x < width) & (y >= 0) & (y < height))
+
+
+def pixels_of(points: Points, width: int) -> NDArray[np.int64]:
+    """Indices into the flattened map, for points that are on it."""
+    x, y = points.astype(np.int64).T
+    return np.asarray(y * width + x)
+
+
+def fixation_map(points: Points, width: int, height: int, sigma_px: float = SIGMA_PX) -> Map:
+    """A Gaussian on each fixation's pixel, summing to about their number.
+
+    The blur is two matrix products, which is far quicker than filtering an image of few dots.
+    """
+    columns, column_of = np.unique(points[:, 0].astype(np.int64), return_inverse=True)
+    rows, row_of = np.unique(points[:, 1].astype(np.int64), return_inverse=True)
+    counts = np.zeros((len(rows), len(columns)), np.float32)
+    np.add.at(counts, (row_of, column_of), 1)
+    return np.asarray(
+        np.linalg.multi_dot(
+            [_bumps(rows, height, sigma_px).T, counts, _bumps(columns, width, sigma_px)]
+        )
+    )
+
+
+def _bumps(centres: NDArray[np.int64], length: int, sigma_px: float) -> Map:
+    """One row for each centre. The edge pixel goes on beyond the edge, as in pysaliency."""
+    radius = int(TRUNCATE_SIGMAS * sigma_px + 0.5)
+    offsets = np.arange(-length, length + 1)
+    kernel = np.exp(-0.5 * (offsets / sigma_px) ** 2) * (abs(offsets) <= radius)
+    whole = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_px) ** 2).sum()
+    shifted = np.lib.stride_tricks.sliding_window_view((kernel / whole).astype(np.float32), length)
+    bumps = shifted[length - centres]
+    tail = np.maximum(0.5 - (np.cumsum(kernel[length:-1]) - 0.5) / whole, 0)
+    tail[radius:] = 0
+    bumps[centres == 0] += tail
+    bumps[centres == length - 1] += tail[::-1]
+    return bumps

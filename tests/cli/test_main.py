@@ -1,0 +1,34 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.rig.command import finish, run, start
+
+
+def test_the_demo_prints_top_elements_and_where_the_report_is():
+    output = finish(start("demo"))
+    assert "Stay out after the sun goes in" in output
+    assert Path(output.partition("Report: ")[2].splitlines()[0]).is_file()
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "gazeline", "pages", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "polars", "pyarrow", "cv2", "distributed"}
+
+
+def test_doctor_says_what_is_missing_and_how_to_get_it(monkeypatch):
+    assert "captures pages" in run("doctor")
+    monkeypatch.delenv("GAZELINE_BROWSER", raising=False)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("gazeline.web.chromium.NAMES", ("chromium",))
+    monkeypatch.setattr("gazeline.web.chromium._playwright_shells", list)
+    assert "apt-get install chromium-headless-shell" in run("doctor", status=1)
+
+
+def test_wrong_usage_exits_with_2(store):
+    assert "Name the pages" in run("pages", "--out", store, status=2)
+    assert "does not exist" in run("pages", "gone.csv", "--out", store, status=2)
+    assert "--out" in run("pages", "a.html", status=2)

@@ -1,0 +1,130 @@
+"""The DAGs under `airflow dags test`, and under the real scheduler as `make airflow` starts it."""
+
+import json
+import socket
+import subprocess
+import sys
+from ipaddress import ip_address
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from gazeline.inputs.files import Files
+from tests.rig.command import BIN, ROOT, free_port, is_alive, statuses, table, wait_until, with_env
+from tests.rig.site import plain
+
+
+class Stack:
+    def __init__(self, home, s3):
+        self.home, self.port = home, free_port()
+        connection = {"conn_type": "aws", "login": "from-connection", "password": "dummy"}
+        connection["extra"] = {"endpoint_url": s3.endpoint}
+        self.script = [sys.executable, ROOT / "infra/local_stack.py", "--home", home]
+        ports = ["--port", str(self.port), "--dask-port", str(free_port()), "--workers", "1"]
+        self.process = psutil.Popen(
+            [*self.script, *ports],
+            env=with_env(AIRFLOW_CONN_STORE=json.dumps(connection)),
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def log_in(self):
+        assert any(line.startswith("Ready") for line in self.process.stdout)
+        passwords = json.loads(next(self.home.glob("*passwords*")).read_text())
+        origin = f"http://127.0.0.1:{self.port}"
+        login = {"username": "admin", "password": passwords["admin"]}
+        token = httpx.post(f"{origin}/auth/token", json=login, timeout=60).json()["access_token"]
+        headers = {"Authorization": f"Bearer {token}"}
+        self.api = httpx.Client(base_url=f"{origin}/api/v2", headers=headers, timeout=60)
+
+    def get(self, path):
+        return self.api.get(path).raise_for_status().json()
+
+    def trigger(self, dag, name, **conf):
+        body = {"dag_run_id": name, "logical_date": None, "conf": conf}
+        self.api.post(f"/dags/{dag}/dagRuns", json=body).raise_for_status()
+        return self.outcome(dag, name)
+
+    def outcome(self, dag, name):
+        path = f"/dags/{dag}/dagRuns/{name}"
+        wait_until(lambda: self.get(path)["state"] in ("success", "failed"), 200, every_s=0.5)
+        tasks = self.get(f"{path}/taskInstances")["task_instances"]
+        return sorted((task["task_id"], task["state"]) for task in tasks)
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, s3):
+    running = Stack(tmp_path_factory.mktemp("airflow"), s3)
+    try:
+        running.log_in()
+        yield running
+        running.api.close()
+    finally:
+        family = running.process.children(recursive=True)
+        subprocess.run([*running.script, "--stop"], check=True)
+        running.process.communicate(timeout=60)
+    assert running.process.returncode == 0
+    assert not list(filter(is_alive, family))
+
+
+def test_every_dag_loads(stack):
+    assert stack.get("/importErrors")["import_errors"] == []
+    loaded = {dag["dag_id"] for dag in stack.get("/dags")["dags"]}
+    assert loaded == {path.stem for path in (ROOT / "dags").glob("*.py")}
+
+
+def test_shards_on_dask_with_a_catalogue_on_s3_and_a_connection(stack, site, s3, bucket):
+    urls = [site.page(f"<h1>{n}</h1>") for n in range(5)]
+    Files().filesystem(bucket).pipe_file(f"{bucket}/list.txt", "\n".join(urls).encode())
+    s3.keys_seen.clear()
+    conf = {"sources": [f"{bucket}/list.txt"], "out": bucket, "aws_conn_id": "store", "shards": 2}
+    assert stack.trigger("gazeline_pages", "on-s3", **conf) == [
+        (task, "success") for task in ("check", "plan", "process", "process", "publish")
+    ]
+    assert s3.keys_seen == {"from-connection"}
+    assert statuses(bucket) == dict.fromkeys(urls, "ok")
+    events = stack.get("/assets/events?source_run_id=on-s3")["asset_events"]
+    assert {event["name"] for event in events} >= {"gazeline_pages", "gazeline_elements"}
+
+
+def test_with_no_scheduler_and_a_cleared_run_whose_sitemap_has_changed(stack, site, store):
+    urls = [site.page("<h1>Hi</h1>"), f"{site.origin}/gone"]
+    sitemap = site.add("/sitemap.txt", plain("\n".join(urls)))
+    conf = {"sources": [sitemap], "out": str(store), "scheduler": ""}
+    expected = [("check", "failed"), *((it, "success") for it in ("plan", "process", "publish"))]
+    assert stack.trigger("gazeline_pages", "alone", **conf) == expected
+    site.routes.clear()
+    site.hits.clear()
+    path = "/dags/gazeline_pages/dagRuns/alone/clear"
+    stack.api.post(path, json={"dry_run": False}).raise_for_status()
+    assert stack.outcome("gazeline_pages", "alone") == expected
+    assert site.hits == []
+    assert table(store, "pages")["status"].to_list() == ["ok", "http_error"]
+
+
+def test_nothing_listens_beyond_loopback(stack):
+    listening = [
+        connection.laddr
+        for process in stack.process.children(recursive=True)
+        if is_alive(process)
+        for connection in process.net_connections()
+        if connection.status == psutil.CONN_LISTEN or connection.type == socket.SOCK_DGRAM
+    ]
+    assert stack.port in {address.port for address in listening}
+    assert all(ip_address(address.ip).is_loopback for address in listening)
+
+
+def test_dags_test(site, store, tmp_path):
+    env = with_env(
+        AIRFLOW_HOME=tmp_path,
+        AIRFLOW__CORE__DAGS_FOLDER=ROOT / "dags",
+        AIRFLOW__CORE__LOAD_EXAMPLES="false",
+    )
+    Path("a.html").write_text("<h1>Hi</h1>")
+    conf = json.dumps({"sources": [str(tmp_path / "a.html")], "out": str(store)})
+    for command in (["db", "migrate"], ["dags", "test", "gazeline_pages", "--conf", conf]):
+        done = subprocess.run([BIN / "airflow", *command], env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert list(statuses(store).values()) == ["ok"]

@@ -1,0 +1,109 @@
+"""Run `gazeline` as a user does, and look at what it left."""
+
+import io
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import polars as pl
+import psutil
+from PIL import Image
+
+import gazeline
+from gazeline.cli.main import main
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+
+
+def start(*arguments, **options):
+    """The command in a process of its own, in a new process group."""
+    return psutil.Popen(
+        [BIN / "gazeline", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        stdin=subprocess.DEVNULL,
+        text=True,
+        start_new_session=True,
+        **options,
+    )
+
+
+def finish(process, status=0):
+    output = process.communicate(timeout=200)[0]
+    assert process.returncode == status, output
+    return output
+
+
+def run(*arguments, status=0):
+    """The command in this process, which saves its start-up. Returns what it printed."""
+    output, code = io.StringIO(), None
+    with (
+        mock.patch("sys.argv", ["gazeline", *map(str, arguments)]),
+        mock.patch("signal.signal"),
+        redirect_stdout(output),
+        redirect_stderr(output),
+    ):
+        try:
+            main()
+        except SystemExit as end:
+            code = end.code
+    assert code == status, output.getvalue()
+    return output.getvalue()
+
+
+def table(store, name, **equal):
+    rows = gazeline.scan(store, name).collect()
+    return rows.filter(**equal) if equal else rows
+
+
+def statuses(store):
+    return dict(table(store, "pages").select("url", "status").rows())
+
+
+def top_texts(store, **equal):
+    ranked = table(store, "elements", **equal).filter(pl.col("rank").is_not_null())
+    return ranked.sort("screen", "rank")["text"].to_list()
+
+
+def picture(path):
+    with Image.open(path) as image:
+        return np.asarray(image.convert("RGB"))
+
+
+def wait_until(condition, within_s=60, every_s=0.02):
+    deadline = time.monotonic() + within_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(every_s)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def named_like(processes, word):
+    found = []
+    for process in processes:
+        with suppress(psutil.Error):
+            if word in " ".join(process.cmdline()):
+                found.append(process)
+    return found
+
+
+def with_env(**variables):
+    return {**os.environ, **{name: str(value) for name, value in variables.items()}}
