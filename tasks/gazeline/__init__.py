@@ -4,19 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gazeline.errors import GazelineError, InputError
-    from gazeline.metrics.scores import evaluate
-    from gazeline.saliency.models import predict_saliency
-    from gazeline.store.reading import scan
-
-__all__ = ["GazelineError", "InputError", "evaluate", "predict_saliency", "scan"]
+    from gazeline.errors import GazelineError as GazelineError
+    from gazeline.errors import InputError as InputError
+    from gazeline.gaze.api import detect_fixations as detect_fixations
+    from gazeline.gaze.api import read_gaze as read_gaze
+    from gazeline.gaze.screen import Screen as Screen
+    from gazeline.metrics.scores import evaluate as evaluate
+    from gazeline.saliency.models import predict_saliency as predict_saliency
+    from gazeline.store.reading import scan as scan
 
 # Each name is imported on first use, so that the command starts without the heavy libraries.
 _HOMES = {
     "GazelineError": "errors",
     "InputError": "errors",
+    "Screen": "gaze.screen",
+    "detect_fixations": "gaze.api",
     "evaluate": "metrics.scores",
     "predict_saliency": "saliency.models",
+    "read_gaze": "gaze.api",
     "scan": "store.reading",
 }
 
@@ -28,4 +33,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOMES)

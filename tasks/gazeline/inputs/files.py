@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import fsspec
 from botocore.exceptions import BotoCoreError, ClientError
@@ -61,6 +61,16 @@ class Files:
             raise InputError(
                 f"{location} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
             ) from None
+
+    @contextmanager
+    def open(self, location: str) -> Iterator[IO[bytes]]:
+        """For a file of any size, to be read a piece at a time."""
+        with self._reading(location) as filesystem, filesystem.open(location) as file:
+            yield file
+
+    def exists(self, location: str) -> bool:
+        with self._reading(location) as filesystem:
+            return bool(filesystem.exists(location))
 
     def is_folder(self, location: str) -> bool:
         with self._reading(location) as filesystem:

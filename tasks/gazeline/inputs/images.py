@@ -1,10 +1,12 @@
 """Any still picture as the 8-bit RGB array that a person would see."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from gazeline.errors import InputError
 
@@ -19,14 +21,29 @@ _TOO_LARGE = f"the limit is {MAX_IMAGE_PIXELS:,} pixels and {MAX_IMAGE_SIDE_PX:,
 
 def decode_image(data: bytes, name: str) -> Rgb:
     """Decode a picture upright, with transparent parts on white."""
-    try:
-        image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if image.width * image.height > MAX_IMAGE_PIXELS or max(image.size) > MAX_IMAGE_SIDE_PX:
-            raise InputError(f"{name} is {image.width}x{image.height}; {_TOO_LARGE}.")
+    with _opened(data, name) as image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I;16"):
             return as_rgb(np.asarray(image).astype(np.uint16))
         return as_rgb(np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB")))
+
+
+def image_size(data: bytes, name: str) -> tuple[int, int]:
+    """The upright width and height."""
+    with _opened(data, name) as image:
+        # Pillow decodes a whole PNG to look for EXIF data after its pixels.
+        has_exif = image.format != "PNG" or b"eXIf" in data
+        turned = has_exif and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+        return (image.height, image.width) if turned else image.size
+
+
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
+    try:
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_IMAGE_PIXELS or max(image.size) > MAX_IMAGE_SIDE_PX:
+            raise InputError(f"{name} is {image.width}x{image.height}; {_TOO_LARGE}.")
+        yield image
     except Image.DecompressionBombError:
         raise InputError(f"{name} is too large; {_TOO_LARGE}.") from None
     except UnidentifiedImageError:

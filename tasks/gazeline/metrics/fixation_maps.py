@@ -1,6 +1,7 @@
 """Fixations as pixels, and as a map of measured attention."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
@@ -39,15 +40,10 @@ def fixation_map(points: Points, width: int, height: int, sigma_px: float = SIGM
 
 
 def _bumps(centres: NDArray[np.int64], length: int, sigma_px: float) -> Map:
-    """One row for each centre. The edge pixel goes on beyond the edge, as in pysaliency."""
+    """One row for each centre. What passes an edge is mirrored back, as in pysaliency."""
     radius = int(TRUNCATE_SIGMAS * sigma_px + 0.5)
-    offsets = np.arange(-length, length + 1)
-    kernel = np.exp(-0.5 * (offsets / sigma_px) ** 2) * (abs(offsets) <= radius)
-    whole = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_px) ** 2).sum()
-    shifted = np.lib.stride_tricks.sliding_window_view((kernel / whole).astype(np.float32), length)
-    bumps = shifted[length - centres]
-    tail = np.maximum(0.5 - (np.cumsum(kernel[length:-1]) - 0.5) / whole, 0)
-    tail[radius:] = 0
-    bumps[centres == 0] += tail
-    bumps[centres == length - 1] += tail[::-1]
-    return bumps
+    offsets = np.arange(-radius, radius + 1)
+    kernel = np.exp(-0.5 * (offsets / sigma_px) ** 2)
+    period = np.bincount(offsets % (2 * length), kernel / kernel.sum(), 2 * length)
+    shifted = sliding_window_view(np.tile(period.astype(np.float32), 2), length)
+    return np.asarray(shifted[2 * length - centres] + shifted[centres + 1])

@@ -1,0 +1,32 @@
+"""Two workers against one, on saliency, scoring and drawing, which only need the CPU."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.measure import GAZELINE, SHARED, figure, watch
+
+
+def main(count: int) -> None:
+    pages = [cv2.imread(str(it)) for it in sorted(SHARED.glob("web_gaze/fiwi/stimuli/*"))]
+    with tempfile.TemporaryDirectory() as scratch:
+        for number in range(count):  # Each is shifted, so that none reuses another's map.
+            shifted = np.roll(np.asarray(pages[number % len(pages)]), number, axis=1)
+            cv2.imwrite(f"{scratch}/{number}.jpg", shifted)
+        pictures = list(map(str, Path(scratch).iterdir()))
+        one, two = (
+            watch([*GAZELINE, "pages", *pictures, "--out", f"{scratch}/{n}", "--workers", n], 5)
+            for n in ("1", "2")
+        )
+    ratio = one.seconds / two.seconds
+    value = f"{ratio:.2f}x ({one.seconds:.0f} s, {two.seconds:.0f} s)"
+    figure(f"Two workers against one, {count} screenshots", value, "at least 1.7x", ratio >= 1.7)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pictures", type=int, default=600)
+    main(parser.parse_args().pictures)

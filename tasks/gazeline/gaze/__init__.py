@@ -1,0 +1,1 @@
+"""Measured gaze: reading trackers' exports, finding fixations, placing them on stimuli."""

@@ -1,0 +1,77 @@
+"""Every format that Gazeline reads, each recognised by its content."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from gazeline.gaze.export import CORNER, Export
+from gazeline.gaze.formats import bids, dataviewer, eyelink_asc, gazepoint, pupil, smi, tobii
+from gazeline.gaze.formats.plain import PLAIN, ROLES
+from gazeline.gaze.formats.sheet import Sheet, headers
+from gazeline.gaze.formats.tobii_glasses import is_gazedata, read_gazedata
+
+WITHOUT_HEADER = {
+    "eyelink_asc": (eyelink_asc.is_asc, eyelink_asc.read_asc),
+    "tobii_glasses3": (is_gazedata, read_gazedata),
+    "smi_events": (smi.is_event_file, smi.read_events),
+    "bids": (bids.is_physio, bids.read_physio),
+    "bids_events": (bids.is_physioevents, bids.read_physioevents),
+}
+LAYOUTS = (
+    tobii.DATA_EXPORT,
+    tobii.FIXATION_LIST,
+    dataviewer.FIXATION_REPORT,
+    dataviewer.SAMPLE_REPORT,
+    gazepoint.GAZEPOINT,
+    pupil.CORE_GAZE,
+    pupil.CORE_FIXATIONS,
+    pupil.CLOUD_GAZE,
+    pupil.CLOUD_FIXATIONS,
+    smi.SAMPLES,
+    PLAIN,
+)
+
+
+def read_export(export: Export) -> Iterator[pl.DataFrame]:
+    """Yield the file's samples, a block at a time, and fill in the export."""
+    for rows in _reader(export):
+        if len(timed := rows.filter(pl.col("time_ms").is_finite())) < len(rows):
+            export.note("Rows without a time were left out.")
+        if len(timed):
+            yield timed.select("viewing", "time_ms", "x", "y", *(it for it in CORNER if it in rows))
+    if not export.viewings:
+        raise export.error("it holds no samples and no fixations.")
+
+
+def _reader(export: Export) -> Iterator[pl.DataFrame]:
+    source, mapping = export.source, export.options.columns
+    if unknown := set(mapping) - set(ROLES):
+        raise export.error(
+            f"`columns` has no role {unknown.pop()!r}. Choose from {', '.join(ROLES)}."
+        )
+    for export.format, (recognises, read) in WITHOUT_HEADER.items():
+        if recognises(source):
+            return read(export)
+    # With a mapping of its gaze or times, even a vendor's export is read as a plain table.
+    labels_only = set(mapping) <= {"recording", "participant", "trial", "stimulus"}
+    for header in headers(source):
+        for layout in LAYOUTS if labels_only else (PLAIN,):
+            if places := layout.place(header, mapping):
+                export.format = layout.name
+                return layout.read(export, Sheet(source, layout, header, places))
+    raise export.error(_why_unknown(source.head, list(mapping.values())))
+
+
+def _why_unknown(head: bytes, mapped: list[str]) -> str:
+    if head.startswith(b"SR_RESEARCH"):
+        return "it is a binary EDF file. Convert it with SR Research's edf2asc."
+    if b"\0" in head:
+        return "it is not UTF-8 text, xlsx or Parquet. If it is text, save it as UTF-8."
+    if not head.strip():
+        return "it is empty."
+    if mapped:
+        return f"no line has gaze and all the columns {', '.join(mapped)}."
+    return (
+        "it is no tracker's export that Gazeline knows, and no line names the columns x and y. "
+        "Name them with --column x=NAME --column y=NAME."
+    )

@@ -1,0 +1,60 @@
+"""Gazepoint Analysis. `all_gaze` has every sample; `fixations` has the last one of each fixation."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from gazeline.gaze.export import Export, Viewing, in_ms, lose
+from gazeline.gaze.formats.sheet import Layout, Sheet
+
+
+def read_gazepoint(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
+    like, last_rows, has_samples = (
+        Viewing(export.source.stem, unit="fraction", onset_ms=0),
+        [],
+        None,
+    )
+    for block in sheet.blocks():
+        rows = export.label(block, like).with_columns(time_ms=in_ms(block["time"], "s"))
+        if has_samples is None:
+            each_a_fixation = rows.select(pl.struct("viewing", "number").is_unique().all()).item()
+            has_samples = "x" in rows and not (each_a_fixation and (rows["fixating"] == 1).all())
+        last_rows.append(_last_rows(rows.filter(pl.col("fixating") == 1)))
+        if has_samples:
+            yield lose(rows, pl.col("valid") == 0)
+    if last_rows:
+        ends = _last_rows(pl.concat(last_rows, how="vertical_relaxed"))
+        start_ms = in_ms(ends["start"], "s")
+        export.add_events(
+            ends.with_columns(
+                kind=pl.lit("fixation"),
+                start_ms=start_ms,
+                end_ms=start_ms + in_ms(ends["duration"], "s"),
+                x="fixation_x",
+                y="fixation_y",
+            )
+        )
+
+
+def _last_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """A fixation's place and duration grow with each sample."""
+    return rows.unique(["viewing", "number"], keep="last", maintain_order=True)
+
+
+GAZEPOINT = Layout(
+    "gazepoint",
+    {
+        "time": r"time\d*",
+        "stimulus": "medianame",
+        "trial": "mediaid",
+        **{axis: f"bpog{axis}" for axis in "xy"},
+        "valid": "bpogv",
+        **{f"fixation_{axis}": f"fpog{axis}" for axis in "xy"},
+        "start": "fpogs",
+        "duration": "fpogd",
+        "number": "fpogid",
+        "fixating": "fpogv",
+    },
+    ["time fixation_x fixation_y start duration number fixating"],
+    read_gazepoint,
+)

@@ -1,0 +1,77 @@
+"""The bytes of an export, a block at a time, whether or not it is gzipped."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import IO, cast
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files
+
+HEAD_BYTES = 2**18
+BLOCK_BYTES = 2**24
+_GZIP_MAGIC = b"\x1f\x8b"
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+@dataclass(frozen=True)
+class Source:
+    files: Files
+    location: str
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.location).name
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name.removesuffix(".gz")).stem
+
+    def beside(self, name: str) -> "Source | None":
+        """A sidecar in the same folder, gzipped or not."""
+        plain = self.location.removesuffix(self.name) + name.removesuffix(".gz")
+        found = filter(self.files.exists, (plain, f"{plain}.gz"))
+        return next((Source(self.files, location) for location in found), None)
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as file:
+            return file.read(HEAD_BYTES).removeprefix(_BYTE_ORDER_MARK)
+
+    @cached_property
+    def head_lines(self) -> list[str]:
+        lines = re.split(r"\r\n?|\n", self.head.decode(errors="replace"))
+        return lines if len(self.head) < HEAD_BYTES - len(_BYTE_ORDER_MARK) else lines[:-1]
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with self.files.open(self.location) as file:
+            packed = file.read(2) == _GZIP_MAGIC
+            file.seek(0)
+            try:
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise InputError(f"{self.location} is a damaged gzip file: {error}.") from None
+
+    def blocks(self, quoted: bool = False) -> Iterator[bytes]:
+        """Whole lines that end in a line feed. With `quoted`, no cut falls within quotes."""
+        old_mac = b"\n" not in self.head
+        with self.open() as file:
+            rest = file.read(len(_BYTE_ORDER_MARK)).removeprefix(_BYTE_ORDER_MARK)
+            while data := file.read(BLOCK_BYTES):
+                block = rest + (data.replace(b"\r", b"\n") if old_mac else data)
+                cut = block.rfind(b"\n") + 1 if len(data) == BLOCK_BYTES else 0
+                if quoted and cut and b'"' in block and block.count(b'"', 0, cut) % 2:
+                    cut = 0 if len(block) < 2 * BLOCK_BYTES else cut
+                if cut:
+                    yield block[:cut]
+                rest = block[cut:]
+                if len(rest) > 2 * BLOCK_BYTES:
+                    raise InputError(f"{self.location} has a line of over {BLOCK_BYTES >> 20} MB.")
+            if rest.strip():
+                yield rest if rest.endswith(b"\n") else rest + b"\n"
