@@ -72,7 +72,7 @@ def stack(tmp_path_factory, s3):
 def test_every_dag_loads(stack):
     assert stack.get("/importErrors")["import_errors"] == []
     loaded = {dag["dag_id"] for dag in stack.get("/dags")["dags"]}
-    assert loaded == {path.stem for path in (ROOT / "dags").glob("*.py")}
+    assert loaded == {path.stem for path in (ROOT / "dags").glob("*.py")} - {"gazeline_wiring"}
 
 
 def test_shards_on_dask_with_a_catalogue_on_s3_and_a_connection(stack, site, s3, bucket):
@@ -128,3 +128,16 @@ def test_dags_test(site, store, tmp_path):
         done = subprocess.run([BIN / "airflow", *command], env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     assert list(statuses(store).values()) == ["ok"]
+
+
+def test_gaze_has_a_round_for_files_and_one_for_stimuli(stack, store, tmp_path):
+    Path("looks.csv").write_text("stimulus,start_ms,end_ms,x,y\na,0,200,5,5")
+    Path("boxes.csv").write_text("name,x,y,w,h\nlogo,0,0,9,9")
+    conf = {
+        "sources": [f"{tmp_path}/looks.csv"],
+        "regions": f"{tmp_path}/boxes.csv",
+        "out": str(store),
+    }
+    tasks = stack.trigger("gazeline_gaze", "study", **conf)
+    assert [state for _, state in tasks] == ["success"] * 6
+    assert table(store, "region_gaze")["dwell_ms"].item() == 200

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from gazeline.errors import InputError
+from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.pages.settings import PagesSettings
 
 
@@ -42,3 +43,9 @@ def test_a_wrong_setting_is_named(text, message):
     with pytest.raises(InputError, match=message) as error:
         PagesSettings.load({})
     assert "SECRET" not in str(error.value)
+
+
+def test_one_file_serves_every_pipeline():
+    Path("gazeline.toml").write_text("workers = 3\ndepth = 1\nfit = 'centre'\n[gaze]\nworkers = 5")
+    pages, gaze = PagesSettings.load({}), GazeSettings.load({})
+    assert (pages.workers, pages.depth, gaze.workers, gaze.fit) == (3, 1, 5, "centre")

@@ -3,7 +3,7 @@ import pytest
 
 import gazeline
 from gazeline.store.schemas import schema_files
-from gazeline.store.tables import FAILURES
+from gazeline.store.tables.runs import FAILURES
 from tests.rig.command import ROOT
 
 ROW = dict.fromkeys(FAILURES.arrow_schema.names, "a")

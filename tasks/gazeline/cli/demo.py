@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from gazeline.cli import options
-from gazeline.cli.pages import run_pages
+from gazeline.cli.pages import pages
 
 SITE = Path(__file__).with_name("example_site")
 
 
 def demo(out: options.Out = "demo-store") -> None:
     """Score Gazeline's own example site into ./demo-store. It needs no network."""
-    pages = [str(SITE / name) for name in ("index.html", "shop.html", "journal.html")]
-    run_pages(pages, out, {"offline": True}, None, os.devnull)
+    files = [str(SITE / name) for name in ("index.html", "shop.html", "journal.html")]
+    pages(out, files, offline=True, config=os.devnull)

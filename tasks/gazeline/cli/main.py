@@ -8,6 +8,7 @@ import typer
 
 from gazeline.cli.demo import demo
 from gazeline.cli.doctor import doctor
+from gazeline.cli.gaze import gaze
 from gazeline.cli.pages import pages
 from gazeline.cli.prune import prune
 from gazeline.cli.report import report
@@ -15,7 +16,7 @@ from gazeline.cli.terminal import complain
 from gazeline.errors import GazelineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (pages, report, prune, demo, doctor):
+for command in (pages, gaze, report, prune, demo, doctor):
     app.command()(command)
 
 

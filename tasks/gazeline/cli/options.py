@@ -11,6 +11,10 @@ def option(text: str, panel: str | None = None, metavar: str | None = None, *nam
     )
 
 
+def sources(metavar: str, text: str) -> Any:
+    return typer.Argument(metavar=metavar, help=text, show_default=False)
+
+
 Out = Annotated[str, option("The store: a folder or an s3:// URL.", None, "STORE")]
 StoreArgument = Annotated[str, typer.Argument(help="A folder or an s3:// URL.", show_default=False)]
 RunId = Annotated[

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from gazeline.cli import options
 from gazeline.cli.options import option
 from gazeline.cli.terminal import out, plain, say
@@ -19,10 +17,8 @@ def pages(
     out: options.Out,
     sources: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="SOURCE...",
-            help="URLs, sitemaps, catalogues, HTML files, pictures or folders.",
-            show_default=False,
+        options.sources(
+            "SOURCE...", "URLs, sitemaps, catalogues, HTML files, pictures or folders."
         ),
     ] = None,
     viewport: Annotated[
@@ -78,39 +74,14 @@ def pages(
     max_failure_rate: options.MaxFailureRate = None,
 ) -> None:
     """Capture pages, predict attention on them, and rank their elements."""
-    flags = {
-        "viewports": viewport,
-        "full_page": full_page,
-        "wait_for": wait_for,
-        "hide": hide,
-        "timeout_s": timeout,
-        "offline": offline,
-        "sitemaps": sitemaps,
-        "depth": depth,
-        "max_pages": max_pages,
-        "include": include,
-        "exclude": exclude,
-        "model": model,
-        "method": method,
-        "regions": regions,
-        "from_run": from_run,
-        "scheduler": scheduler,
-        "workers": workers,
-        "max_failure_rate": max_failure_rate,
-    }
-    run_pages(sources or [], out, flags, run_id, config)
-
-
-def run_pages(
-    sources: list[str], store: str, flags: dict[str, Any], run_id: str | None, config: str | None
-) -> None:
+    flags = dict(locals())
     from gazeline.cli.running import run_pipeline
-    from gazeline.pipelines.pages import PAGES_PIPELINE
 
-    run_pipeline(PAGES_PIPELINE, "page", sources, store, flags, run_id, config, _show_top_elements)
+    renamed = {"viewport": "viewports", "timeout": "timeout_s"}
+    run_pipeline("pages", flags.pop("sources"), flags, show_top_elements, **renamed)
 
 
-def _show_top_elements(run: "Run", record: dict[str, Any]) -> None:
+def show_top_elements(run: "Run", record: dict[str, Any]) -> None:
     from rich.table import Table
 
     from gazeline.pipelines.pages.report import first_pages

@@ -25,7 +25,7 @@ def report(
 ) -> None:
     """Say where a run's report is, or make a copy of it that stands alone."""
     from gazeline.inputs.files import is_s3
-    from gazeline.pipelines.pages.report import STORE_FROM_REPORT
+    from gazeline.pipelines.reports import STORE_FROM_REPORT
     from gazeline.store.reading import existing_store, finished_runs
     from gazeline.store.run import Run
 

@@ -10,8 +10,9 @@ from rich import progress
 from gazeline.cli.terminal import complain, counted, err, say
 from gazeline.errors import GazelineError, InputError
 from gazeline.inputs.files import is_s3
-from gazeline.pipelines import steps
+from gazeline.pipelines import pipeline_named, steps
 from gazeline.pipelines.pipeline import Pipeline, Request, S
+from gazeline.pipelines.workers import Workers
 from gazeline.store.reading import first_failures
 from gazeline.store.run import Run, new_run_id
 from gazeline.store.store import Store
@@ -21,21 +22,22 @@ INTERRUPTED = 130
 
 
 def run_pipeline(
-    pipeline: Pipeline[S],
-    noun: str,
-    sources: list[str],
-    out: str,
+    name: str,
+    sources: list[str] | None,
     flags: dict[str, Any],
-    run_id: str | None,
-    config: str | None,
     show_results: Callable[[Run, dict[str, Any]], None],
+    **renamed: str,
 ) -> None:
-    settings = pipeline.settings.load(flags, config)
-    request = Request(Run(Store.at(out), run_id or new_run_id()), sources, settings)
+    """Flags other than `out`, `run_id` and `config` are settings, of their name or as `renamed`."""
+    pipeline, given = pipeline_named(name), {renamed.get(it, it): flags[it] for it in flags}
+    run = Run(Store.at(given.pop("out")), given.pop("run_id") or new_run_id())
+    config = given.pop("config")
+    settings = pipeline.settings.load(given, config)
+    request = Request(run, sources or [], settings)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     resume = f"Finished work is kept. To resume, repeat the command with --run-id {request.run.id}"
     try:
-        record = _run_steps(pipeline, request, noun)
+        record = _run_steps(pipeline, request)
     except KeyboardInterrupt:
         complain(f"Stopped. {resume}")
         raise typer.Exit(INTERRUPTED) from None
@@ -44,53 +46,62 @@ def run_pipeline(
     except GazelineError as error:
         raise GazelineError(f"{error} {resume}") from error
     show_results(request.run, record)
-    _summarise(request.run, record, noun)
+    _summarise(request.run, record, pipeline.rounds[0].nouns if len(pipeline.rounds) == 1 else ())
     steps.check_failures(record, settings.max_failure_rate)
 
 
-def _run_steps(pipeline: Pipeline[S], request: Request[S], noun: str) -> dict[str, Any]:
-    columns = (
+def _run_steps(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
+    bar = progress.Progress(
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
+        console=err,
+        transient=True,
+        disable=not err.is_terminal,
+        refresh_per_second=4,
     )
-    with progress.Progress(
-        *columns, console=err, transient=True, disable=not err.is_terminal, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task("Planning", total=None)
-        remaining = steps.plan(pipeline, request)
-        state = counted(remaining.items, noun) if remaining.items else "finished earlier"
-        resumed = f", {remaining.items_staged:,} done earlier" if remaining.items_staged else ""
-        err.print(f"Run {request.run.id}: {state}{resumed}", style="dim", soft_wrap=True)
-        bar.update(
-            task, description="Working", total=remaining.items, completed=remaining.items_staged
-        )
-        failures = 0
-
-        def advance(items: int, failed: int) -> None:
-            nonlocal failures
-            failures += failed
-            bar.update(
-                task,
-                advance=items,
-                description=f"Working, {failures:,} failed" if failures else "Working",
-            )
-
-        steps.process(pipeline, request, advance)
-        bar.update(task, description="Publishing")
+    with bar:
+        with Workers(request.settings) as workers:
+            for number in range(len(pipeline.rounds)):
+                _run_round(pipeline, request.in_round(number), workers, bar)
+        bar.add_task("Publishing", total=None)
         return steps.publish(pipeline, request)
 
 
-def _summarise(run: Run, record: dict[str, Any], noun: str) -> None:
+def _run_round(
+    pipeline: Pipeline[S], request: Request[S], workers: Workers, bar: progress.Progress
+) -> None:
+    task, failures = bar.add_task("Planning", total=None), 0
+    remaining, nouns = steps.plan(pipeline, request), pipeline.rounds[request.run.round].nouns
+    state = counted(remaining.items, *nouns) if remaining.items else "finished earlier"
+    resumed = f", {remaining.items_staged:,} done earlier" if remaining.items_staged else ""
+    if remaining.items or not request.run.round:
+        err.print(f"Run {request.run.id}: {state}{resumed}", style="dim", soft_wrap=True)
+    bar.update(task, description="Working", total=remaining.items, completed=remaining.items_staged)
+
+    def advance(items: int, failed: int) -> None:
+        nonlocal failures
+        failures += failed
+        description = f"Working, {failures:,} failed" if failures else "Working"
+        bar.update(task, advance=items, description=description)
+
+    steps.process(pipeline, request, workers, advance)
+    bar.remove_task(task)
+
+
+def _summarise(run: Run, record: dict[str, Any], nouns: tuple[str, ...]) -> None:
     failures, counts = first_failures(run, FAILURES_SHOWN)
     for failure in failures:
         say(f"{failure['status']}: {failure['item']}: {failure['cause']}", "yellow")
     seconds = (record["finished_at"] - record["started_at"]).total_seconds()
     outcomes = [f"{record['items'] - record['items_failed']:,} ok"]
     outcomes += [f"{count:,} {status}" for status, count in counts.most_common()]
-    say(f"{counted(record['items'], noun)} in {seconds:,.1f} s: {', '.join(outcomes)}", "bold")
+    say(
+        f"{counted(record['items'], *nouns or ['item'])} in {seconds:,.1f} s: {', '.join(outcomes)}",
+        "bold",
+    )
     say(f"Tables: {run.store.url}")
     say(f"Report: {run.store.path(record['report_path'])}")
     if is_s3(run.store.url):

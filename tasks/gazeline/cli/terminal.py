@@ -18,5 +18,5 @@ def complain(text: str) -> None:
     err.print(plain(text), style="red", soft_wrap=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

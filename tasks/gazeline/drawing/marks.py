@@ -39,11 +39,11 @@ def outline(canvas: Rgb, box: Corners, colour: Colour, thickness: int = 2) -> No
     cv2.rectangle(canvas, start, end, colour, thickness)
 
 
-def badge(canvas: Rgb, rank: int, left: int, top: int) -> None:
+def badge(canvas: Rgb, rank: int, left: int, top: int, colour: Colour | None = None) -> None:
     radius = BADGE_PX // 2
     centre = (left + radius, top + radius)
     cv2.circle(canvas, centre, radius + 1, WHITE, cv2.FILLED, cv2.LINE_AA)
-    cv2.circle(canvas, centre, radius - 1, rank_colour(rank), cv2.FILLED, cv2.LINE_AA)
+    cv2.circle(canvas, centre, radius - 1, colour or rank_colour(rank), cv2.FILLED, cv2.LINE_AA)
     start = centre[0] - text_width(str(rank), 14, 700) // 2
     write(canvas, str(rank), start, centre[1] + 5, WHITE, size=14, weight=700)
 

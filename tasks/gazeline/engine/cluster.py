@@ -1,6 +1,7 @@
 """A Dask client: for a scheduler by address, or for a cluster started here."""
 
 import logging
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -25,12 +26,15 @@ _LOCAL = {
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.interval": "500ms",
     "distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1,
+    # Dask's own values make glibc hand each picture's memory back, and fault it in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
 }
 
 
 @contextmanager
-def local_cluster(workers: int | None, threads: int, most_tasks: int) -> Iterator[Client]:
-    count = min(workers or CPU_COUNT, most_tasks)
+def local_cluster(workers: int | None, threads: int, most_tasks: int | None) -> Iterator[Client]:
+    count = min(workers or CPU_COUNT, most_tasks or sys.maxsize)
     with (
         tempfile.TemporaryDirectory(prefix="gazeline-dask-") as scratch,
         dask.config.set({**_LOCAL, "temporary-directory": scratch}),

@@ -9,18 +9,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
-import polars as pl
+import cv2
 from distributed import Worker, WorkerPlugin, get_worker
 
 from gazeline.engine.versions import mismatch, versions
 from gazeline.errors import GazelineError, InputError, ItemError
-from gazeline.store.parts import Part
+from gazeline.store.parts import Part, Rows
 from gazeline.store.run import Item, Run
 from gazeline.store.store import MissingFileError
-from gazeline.store.tables import TABLES
-
-Rows = dict[str, pl.DataFrame]
-"""By table name, without `run_id`."""
 
 logger = logging.getLogger(__name__)
 
@@ -74,6 +70,7 @@ class Job(WorkerPlugin):
                 raise GazelineError("The run was stopped.")
             if self._processor is None:
                 self.check()
+                cv2.setNumThreads(1)  # Dask already has a process for each core.
                 self._processor = self.make_processor()
             return self._processor
 
@@ -107,11 +104,7 @@ class Job(WorkerPlugin):
         return self._part(self.failure_rows(item, watch.current, failure), watch)
 
     def _part(self, rows: Rows, watch: Stopwatch) -> Part:
-        tables = {
-            name: TABLES[name].conform(frame.with_columns(run_id=pl.lit(self.run.id)))
-            for name, frame in rows.items()
-        }
-        return Part(tables, 1, dict(watch.seconds))
+        return Part.of(self.run.id, rows, 1, watch.seconds)
 
 
 def _job(name: str, worker: Worker) -> Job:

@@ -1,18 +1,24 @@
 """What a pipeline supplies, and what a caller asks of it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from gazeline.engine.job import Processor, Rows
+from gazeline.engine.job import Processor
 from gazeline.errors import ItemError
 from gazeline.pipelines.settings import Settings
+from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
 from gazeline.store.tables.declaration import Table
+from gazeline.store.tables.runs import FAILURES
+from gazeline.web.urls import redact_text
 
 S = TypeVar("S", bound=Settings)
+
+LARGEST_BATCH = 8  # A kill loses at most this many items for each thread.
+FEWEST_BATCHES = 48  # So that the last batches do not leave workers idle.
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,9 @@ class Request(Generic[S]):
     run: Run
     sources: Sequence[str] = field(repr=False)
     settings: S
+
+    def in_round(self, number: int) -> "Request[S]":
+        return replace(self, run=self.run.in_round(number))
 
 
 @dataclass(frozen=True)
@@ -31,13 +40,39 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Pipeline(Generic[S]):
-    name: str
-    settings: type[S]
-    tables: tuple[Table, ...]
+class Round(Generic[S]):
+    """One pass over items of one kind."""
+
+    nouns: tuple[str, str]
+    """One item, and several."""
     plan: Callable[[Request[S]], Plan]
     prepare: Callable[[Request[S], Manifest], Callable[[], Processor]]
     """Runs on the driver. What it returns is sent to each worker and called there."""
     failure_rows: Callable[[Item, str, ItemError], Rows]
+
+
+@dataclass(frozen=True)
+class Pipeline(Generic[S]):
+    name: str
+    settings: type[S]
+    tables: tuple[Table, ...]
+    rounds: tuple[Round[S], ...]
     report: Callable[[Run, dict[str, Any]], str]
     """The HTML for a run, given its row in `runs`."""
+    conclude: Callable[[Request[S]], Iterable[Rows]] = lambda request: ()
+    """Rows about the whole run, made on the driver from what is staged."""
+
+
+def in_batches(items: pl.DataFrame) -> pl.DataFrame:
+    return items.with_columns(
+        batch=pl.int_range(pl.len(), dtype=pl.Int32) // batch_size(len(items))
+    )
+
+
+def batch_size(items: int) -> int:
+    return max(1, min(LARGEST_BATCH, items // FEWEST_BATCHES))
+
+
+def failure_row(item_id: str, item: str, stage: str, failure: ItemError) -> Rows:
+    row = {"item_id": item_id, "item": item, "stage": stage, "status": failure.status}
+    return {FAILURES.name: pl.DataFrame([row | {"cause": redact_text(failure.cause)}])}

@@ -13,13 +13,12 @@ from typing import Any
 
 from gazeline.errors import GazelineError, InputError
 from gazeline.inputs.files import Files
-from gazeline.pipelines import steps
-from gazeline.pipelines.pages import PAGES_PIPELINE
-from gazeline.pipelines.pipeline import Pipeline, Request
+from gazeline.pipelines import pipeline_named, steps
+from gazeline.pipelines.pipeline import Request
+from gazeline.pipelines.workers import Workers
 from gazeline.store.run import Run
 from gazeline.store.store import Store
 
-PIPELINES: dict[str, Pipeline[Any]] = {PAGES_PIPELINE.name: PAGES_PIPELINE}
 LOG_EVERY_S = 30
 _NOT_SETTINGS = ("sources", "out", "config", "shards", "aws_conn_id")
 
@@ -36,7 +35,7 @@ class ScheduledRun:
     ) -> None:
         if not params["out"]:
             raise InputError("Give the `out` Param, or set GAZELINE_OUT.")
-        self._pipeline = PIPELINES[pipeline]
+        self._pipeline = pipeline_named(pipeline)
         files = Files(s3_options)
         flags = {name: value for name, value in params.items() if name not in _NOT_SETTINGS}
         settings = self._pipeline.settings.load(flags, params.get("config"), files)
@@ -45,14 +44,14 @@ class ScheduledRun:
         self.out = run.store.url
         self._most_shards = params.get("shards", 1)
 
-    def plan(self) -> list[dict[str, int]]:
+    def plan(self, round: int) -> list[dict[str, int]]:
         """The shards. Without a scheduler there is one, whose cluster has every core."""
-        remaining = steps.plan(self._pipeline, self._request)
+        remaining = steps.plan(self._pipeline, self._request.in_round(round))
         shards = self._most_shards if self._request.settings.scheduler else 1
         shards = max(1, min(shards, remaining.batches))
-        return [{"shard": shard, "shards": shards} for shard in range(shards)]
+        return [{"round": round, "shard": shard, "shards": shards} for shard in range(shards)]
 
-    def process(self, shard: int, shards: int) -> None:
+    def process(self, round: int, shard: int, shards: int) -> None:
         """In a process of its own: a cluster started here would import Airflow's entry script."""
         command = [sys.executable, "-P", "-u", "-m", __name__]
         with subprocess.Popen(
@@ -60,7 +59,8 @@ class ScheduledRun:
         ) as child:
             assert child.stdin and child.stdout
             try:
-                pickle.dump((self._pipeline, self._request, shard, shards), child.stdin)
+                request = self._request.in_round(round)
+                pickle.dump((self._pipeline.name, request, shard, shards), child.stdin)
                 child.stdin.flush()
                 line = b""
                 for line in child.stdout:
@@ -74,7 +74,7 @@ class ScheduledRun:
 
     def publish(self) -> dict[str, Any]:
         record = steps.publish(self._pipeline, self._request)
-        return {name: record[name] for name in ("run_id", "items", "items_failed")}
+        return {name: record[name] for name in ("run_id", "items", "items_failed", "failure_rate")}
 
     def check(self, counts: dict[str, Any]) -> None:
         steps.check_failures(counts, self._request.settings.max_failure_rate)
@@ -123,7 +123,8 @@ def _run_shard() -> None:
             print(f"{done:,} items done, {failures:,} of them failed")
 
     try:
-        steps.process(pipeline, request, log, shard, shards)
+        with Workers(request.settings) as workers:
+            steps.process(pipeline_named(pipeline), request, workers, log, shard, shards)
     except GazelineError as error:
         sys.exit(str(error))
     print(f"The shard is staged: {done:,} items, {failures:,} of them failed")

@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, absolute
+from gazeline.pipelines import NAMES, pipeline_named
 
 DEFAULT_FILE = "gazeline.toml"
 
@@ -22,6 +23,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="GAZELINE_", env_ignore_empty=True, extra="forbid", use_attribute_docstrings=True
     )
+    SECTION: ClassVar[str] = ""
     FREE_TO_CHANGE: ClassVar[set[str]] = {
         "scheduler",
         "workers",
@@ -52,13 +54,25 @@ class Settings(BaseSettings):
     ) -> Self:
         """A flag that is None was not given."""
         given = {name: value for name, value in flags.items() if value is not None}
-        in_file = _read_file(config, files or Files())
+        in_file = cls._own(_read_file(config, files or Files()))
         try:
             return cls(**(in_file | EnvSettingsSource(cls)() | given))
         except ValidationError as error:
             raise InputError(" ".join(map(cls._explain, error.errors()))) from None
         except ValueError as error:
             raise InputError(f"A GAZELINE_ variable is wrong: {error}.") from None
+
+    @classmethod
+    def _own(cls, in_file: dict[str, Any]) -> dict[str, Any]:
+        """One file serves all pipelines. A table named after a pipeline is for that one alone."""
+        general = {name: value for name, value in in_file.items() if name not in NAMES}
+        for name in general.keys() - cls.model_fields.keys():
+            if any(name in pipeline_named(other).settings.model_fields for other in NAMES):
+                del general[name]
+        own = in_file.get(cls.SECTION, {})
+        if not isinstance(own, dict):
+            raise InputError(f"In the settings, `{cls.SECTION}` must be a table: [{cls.SECTION}].")
+        return general | own
 
     @classmethod
     def _explain(cls, problem: Any) -> str:

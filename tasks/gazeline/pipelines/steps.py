@@ -5,21 +5,24 @@ Each may be repeated at any time: it does only what is missing.
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from gazeline.engine.cluster import local_cluster, remote_cluster
+from gazeline.engine.cluster import remote_cluster
 from gazeline.engine.execute import OnDone, execute
 from gazeline.engine.job import Job
 from gazeline.engine.versions import versions
 from gazeline.errors import GazelineError, InputError
 from gazeline.pipelines.pipeline import Pipeline, Request, S
-from gazeline.store.publish import publish_tables, write_record
+from gazeline.pipelines.workers import Workers
+from gazeline.store.parts import Part
+from gazeline.store.publish import publish_tables, read_parts, write_record
 from gazeline.store.run import Manifest
-from gazeline.store.tables import FAILURES
+from gazeline.store.tables.runs import FAILURES
 from gazeline.web.urls import redact
 
 
@@ -32,17 +35,19 @@ class Remaining:
 
 
 def plan(pipeline: Pipeline[S], request: Request[S]) -> Remaining:
-    """Freeze the list of items, unless an earlier attempt has."""
+    """Freeze the list of the round's items, unless an earlier attempt has."""
     run = request.run
     if _finished(pipeline, request):
         return Remaining()
-    if request.settings.scheduler:
+    if request.settings.scheduler and not run.round:
         with remote_cluster(request.settings.scheduler):
             pass  # Planning can take long; learn first whether the cluster will do.
     with _unless_a_twin_finishes(request):
         if run.manifest() is None:
             started_at, started = datetime.now(UTC), time.perf_counter()
-            made = pipeline.plan(request)
+            if run.round:
+                _staged_whole(pipeline, request.in_round(run.round - 1))
+            made = pipeline.rounds[run.round].plan(request)
             manifest = Manifest(
                 pipeline=pipeline.name,
                 sources=_recorded_sources(request),
@@ -50,7 +55,7 @@ def plan(pipeline: Pipeline[S], request: Request[S]) -> Remaining:
                 started_at=started_at.isoformat(),
                 plan_seconds=time.perf_counter() - started,
                 items=len(made.items),
-                batches=made.items["batch"][-1] + 1,
+                batches=made.items["batch"].n_unique(),
                 needs_logins=made.needs_logins,
                 reads_run=made.reads_run,
             )
@@ -68,6 +73,7 @@ def plan(pipeline: Pipeline[S], request: Request[S]) -> Remaining:
 def process(
     pipeline: Pipeline[S],
     request: Request[S],
+    workers: Workers,
     on_done: OnDone = lambda items, failed: None,
     shard: int = 0,
     shards: int = 1,
@@ -81,46 +87,19 @@ def process(
         missing = set(range(shard, manifest.batches, shards)) - run.staged()
         if not missing:
             return
-        job = Job(run, pipeline.prepare(request, manifest), pipeline.failure_rows)
+        this = pipeline.rounds[run.round]
+        job = Job(run, this.prepare(request, manifest), this.failure_rows)
         batches = (batch for batch in run.batches(manifest) if batch[0] in missing)
-        with (
-            remote_cluster(settings.scheduler)
-            if settings.scheduler
-            else local_cluster(settings.workers, settings.threads_per_worker, len(missing))
-        ) as client:
-            execute(client, job, batches, on_done, settings.worker_wait_s)
+        client = workers.client(len(missing) if this is pipeline.rounds[-1] else None)
+        execute(client, job, batches, on_done, settings.worker_wait_s)
 
 
 def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
     """Write the tables, the report and last the run's row, which is returned."""
     run = request.run
     with _unless_a_twin_finishes(request):
-        staged = run.staged()
         if not _finished(pipeline, request):
-            manifest, started = _manifest(pipeline, request), time.perf_counter()
-            if missing := manifest.batches - len(staged):
-                raise GazelineError(
-                    f"Run {run.id} cannot be published: {missing} batches are not done."
-                )
-            totals = publish_tables(run, (*pipeline.tables, FAILURES), manifest.batches)
-            seconds = {
-                "plan": manifest.plan_seconds,
-                **totals.seconds,
-                "publish": time.perf_counter() - started,
-            }
-            record = {
-                "run_id": run.id,
-                "pipeline": pipeline.name,
-                "started_at": datetime.fromisoformat(manifest.started_at),
-                "finished_at": datetime.now(UTC),
-                "sources": manifest.sources,
-                "settings": json.dumps(manifest.settings),
-                "versions": json.dumps(versions()),
-                "items": manifest.items,
-                "items_failed": totals.failed,
-                "stage_seconds": [{"stage": stage, "seconds": it} for stage, it in seconds.items()],
-                "report_path": run.report_name,
-            }
+            record = _publish_tables(pipeline, request)
             run.store.put(run.report_name, pipeline.report(run, record).encode())
             write_record(run, record)
     run.clear_staging()
@@ -130,11 +109,52 @@ def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
 
 
 def check_failures(record: dict[str, Any], max_failure_rate: float) -> None:
-    if record["items_failed"] / record["items"] > max_failure_rate:
+    if record["failure_rate"] > max_failure_rate:
         raise GazelineError(
-            f"{record['items_failed']:,} of {record['items']:,} items failed, which is more than "
+            f"{record['failure_rate'] * 100:.3g}% of the items failed, which is more than "
             f"the {max_failure_rate * 100:g}% allowed. The tables are published all the same."
         )
+
+
+def _publish_tables(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
+    run, tables, started = request.run, (*pipeline.tables, FAILURES), time.perf_counter()
+    rounds = [request.in_round(number) for number in range(len(pipeline.rounds))]
+    manifests = [_staged_whole(pipeline, each) for each in rounds]
+    seconds = Counter({"plan": sum(it.plan_seconds for it in manifests)})
+    failed = [0] * len(rounds)
+
+    def parts() -> Iterator[Part]:
+        for each in rounds:
+            for part in read_parts(each.run, [table.name for table in tables]):
+                failed[each.run.round] += part.failed
+                seconds.update(part.seconds)
+                yield part
+        for rows in pipeline.conclude(request):
+            yield Part.of(run.id, rows, 0, {})
+
+    publish_tables(run, tables, parts())
+    seconds.update({"publish": time.perf_counter() - started})
+    return {
+        "run_id": run.id,
+        "pipeline": pipeline.name,
+        "started_at": datetime.fromisoformat(manifests[0].started_at),
+        "finished_at": datetime.now(UTC),
+        "sources": manifests[0].sources,
+        "settings": json.dumps(manifests[0].settings),
+        "versions": json.dumps(versions()),
+        "items": sum(it.items for it in manifests),
+        "items_failed": sum(failed),
+        "failure_rate": max(n / max(it.items, 1) for n, it in zip(failed, manifests, strict=True)),
+        "stage_seconds": [{"stage": stage, "seconds": it} for stage, it in seconds.items()],
+        "report_path": run.report_name,
+    }
+
+
+def _staged_whole(pipeline: Pipeline[S], request: Request[S]) -> Manifest:
+    manifest = _manifest(pipeline, request)
+    if missing := manifest.batches - len(request.run.staged()):
+        raise GazelineError(f"Run {request.run.id} cannot go on: {missing} batches are not done.")
+    return manifest
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Read a file of named boxes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -14,12 +15,12 @@ COLUMNS = {
     "stimulus": ("image", "screenshot", "file", "filename", "page", "url"),
     "name": ("region", "aoi", "label", "selector", "id"),
     "tag": (),
-    "x": ("left", "x1", "xmin"),
-    "y": ("top", "y1", "ymin"),
+    "x": ("left", "x0", "x1", "xmin"),
+    "y": ("top", "y0", "y1", "ymin"),
     "width": ("w",),
     "height": ("h",),
-    "right": ("x2", "xmax"),
-    "bottom": ("y2", "ymax"),
+    "right": ("x2", "xmax", "x1"),
+    "bottom": ("y2", "ymax", "y1"),
 }
 
 
@@ -55,7 +56,12 @@ class RegionFile:
 
 
 def stimulus_key(stimulus: str) -> str:
-    """A stimulus is matched by its file name, in any case, with or without the ending."""
+    """A stimulus is matched by its file name, in any case, with or without the ending.
+
+    A web page is matched by its whole address. Tobii Studio adds a note to that.
+    """
+    if address := re.match(r"(?i)https?://(\S+?)/?(#(?![/!])\S*)?( \(.*\))?$", stimulus):
+        return address[1].lower()
     path = PurePosixPath(stimulus.replace("\\", "/").lower())
     return path.stem if path.suffix in IMAGE_SUFFIXES else path.name
 

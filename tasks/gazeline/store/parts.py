@@ -4,12 +4,17 @@ import io
 import json
 import zipfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+import polars as pl
 import pyarrow as pa
 
-from gazeline.store.tables import FAILURES
+from gazeline.store.tables import TABLES
+from gazeline.store.tables.runs import FAILURES
+
+Rows = dict[str, pl.DataFrame]
+"""By table name, without `run_id`. A name that starts with `_` is for a later round alone."""
 
 _SUMMARY = "summary.json"
 
@@ -23,6 +28,20 @@ class Part:
     @property
     def failed(self) -> int:
         return len(self.tables.get(FAILURES.name, ()))
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(rows.nbytes for rows in self.tables.values())
+
+    @classmethod
+    def of(cls, run_id: str, rows: Rows, items: int, seconds: Mapping[str, float]) -> "Part":
+        tables = {
+            name: frame.to_arrow()
+            if name.startswith("_")
+            else TABLES[name].conform(frame.with_columns(run_id=pl.lit(run_id)))
+            for name, frame in rows.items()
+        }
+        return cls(tables, items, dict(seconds))
 
     @classmethod
     def merge(cls, parts: Iterable["Part"]) -> "Part":
@@ -51,9 +70,10 @@ class Part:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Part":
+    def from_bytes(cls, data: bytes, only: Collection[str] | None = None) -> "Part":
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            files = {name: archive.read(name) for name in archive.namelist()}
+            names = (it for it in archive.namelist() if only is None or it in (*only, _SUMMARY))
+            files = {name: archive.read(name) for name in names}
         summary = json.loads(files.pop(_SUMMARY))
         options = pa.ipc.IpcReadOptions(use_threads=False)
         tables = {

@@ -16,7 +16,8 @@ from gazeline.store.publish import read_parts
 from gazeline.store.reading import finished_runs, read_chunks
 from gazeline.store.run import Manifest, Run
 from gazeline.store.store import SCRATCH, STAGING, MissingFileError, Store
-from gazeline.store.tables import RUNS, TABLES
+from gazeline.store.tables import TABLES
+from gazeline.store.tables.runs import RUNS
 
 _FILE_COLUMNS = {
     table.name: columns
@@ -133,8 +134,9 @@ def _unused_files(store: Store, kept: list[Run], sign: str | None) -> Iterator[d
 
 def _rows_with_files(run: Run) -> Iterator[pl.DataFrame]:
     with suppress(MissingFileError):  # It has been published meanwhile.
-        for part in read_parts(run, sorted(run.staged())):
-            for name in _FILE_COLUMNS.keys() & part.tables.keys():
-                yield pl.DataFrame(part.tables[name].select(_FILE_COLUMNS[name]))
+        for each in run.planned_rounds():
+            for part in read_parts(each, _FILE_COLUMNS, sorted(each.staged())):
+                for name, rows in part.tables.items():
+                    yield pl.DataFrame(rows.select(_FILE_COLUMNS[name]))
     for name, columns in _FILE_COLUMNS.items():
         yield from read_chunks(run, TABLES[name], columns)

@@ -1,57 +1,61 @@
 """Turn a run's staged parts into a few large Parquet files."""
 
 import itertools
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gazeline.errors import StoreError
 from gazeline.inputs.files import is_s3
 from gazeline.store.parts import Part
 from gazeline.store.run import Run
-from gazeline.store.tables import RUNS
 from gazeline.store.tables.declaration import Table
+from gazeline.store.tables.runs import RUNS
 
 ROW_GROUP_BYTES = 48 * 2**20  # in memory
 ROW_GROUPS_PER_FILE = 32
 PARTS_AT_ONCE = 32
 
 
-@dataclass(frozen=True)
-class Totals:
-    failed: int
-    seconds: dict[str, float]
-
-
-def publish_tables(run: Run, tables: Sequence[Table], batches: int) -> Totals:
+def publish_tables(run: Run, tables: Sequence[Table], parts: Iterable[Part]) -> None:
     """The same parts always give the same files, so this can be repeated after any failure."""
-    failed, seconds = 0, Counter[str]()
     with ExitStack() as stack:
         writers = {
             table.name: _Writer(run, table, stack.enter_context(ExitStack())) for table in tables
         }
-        for part in read_parts(run, range(batches)):
-            failed += part.failed
-            seconds.update(part.seconds)
+        for part in parts:
             for name, rows in part.tables.items():
                 writers[name].add(rows)
         for writer in writers.values():
             writer.finish()
-    return Totals(failed, dict(seconds))
 
 
-def read_parts(run: Run, batches: Sequence[int]) -> Iterator[Part]:
-    """The parts in order, merged a few at a time."""
-    numbers = iter(batches)
+def read_parts(
+    run: Run, tables: Collection[str], batches: Iterable[int] | None = None
+) -> Iterator[Part]:
+    """Those tables of all the round's parts or of some, in order, merged a few at a time."""
+    if batches is None:
+        if (manifest := run.manifest()) is None:
+            raise StoreError(f"Run {run.id} has no plan in {run.store.url}.")
+        batches = range(manifest.batches)
+    numbers, at_once = iter(batches), 1
     with ThreadPoolExecutor(8 if is_s3(run.store.url) else 1) as pool:
-        while group := list(itertools.islice(numbers, PARTS_AT_ONCE)):
-            yield Part.merge(pool.map(run.part, group))
+        while group := list(itertools.islice(numbers, at_once)):
+            merged = Part.merge(pool.map(lambda number: run.part(number, tables), group))
+            at_once = (
+                min(2 * at_once, PARTS_AT_ONCE) if merged.size_bytes < ROW_GROUP_BYTES / 4 else 1
+            )
+            yield merged
+
+
+def staged_rows(run: Run, table: str) -> Iterator[pl.DataFrame]:
+    parts = read_parts(run, [table])
+    return (pl.DataFrame(part.tables[table]) for part in parts if table in part.tables)
 
 
 def write_record(run: Run, row: dict[str, Any]) -> None:

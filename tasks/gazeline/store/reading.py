@@ -12,8 +12,9 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import is_s3
 from gazeline.store.run import Run
 from gazeline.store.store import STAGING, Store
-from gazeline.store.tables import FAILURES, RUNS, TABLES
+from gazeline.store.tables import TABLES
 from gazeline.store.tables.declaration import Table
+from gazeline.store.tables.runs import FAILURES, RUNS
 
 
 def scan(store: str | os.PathLike[str], table: str) -> pl.LazyFrame:
@@ -56,6 +57,18 @@ def finished_runs(store: Store) -> list[Run]:
     return [Run(store, name.removesuffix(".parquet")) for name in names]
 
 
+def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
+    """A run that the user has named."""
+    run = Run(store, run_id)
+    record = run.record()
+    if record is None or record["pipeline"] != pipeline:
+        latest = ", ".join(it.id for it in finished_runs(store)[-5:]) or "none"
+        raise InputError(
+            f"{store.url} has no finished {pipeline} run {run_id}. Its runs: {latest}."
+        )
+    return run
+
+
 def table_files(store: Store, folder: str) -> list[str]:
     return sorted(
         name for name in store.entries(folder) if name.endswith(".parquet") and "/." not in name
@@ -72,6 +85,11 @@ def read_chunks(
                 16_384, columns=columns
             ):
                 yield pl.DataFrame(chunk)
+
+
+def read_rows(run: Run, table: Table, wanted: pl.Expr | bool = True) -> pl.DataFrame:
+    """Those of one run's rows that are few enough to hold."""
+    return pl.concat([table.empty(), *(it.filter(wanted) for it in read_chunks(run, table))])
 
 
 def first_failures(run: Run, most: int) -> tuple[list[dict[str, Any]], Counter[str]]:

@@ -8,8 +8,8 @@ import itertools
 import json
 import re
 import uuid
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,8 +20,8 @@ import pyarrow.parquet as pq
 from gazeline.errors import InputError
 from gazeline.store.parts import Part
 from gazeline.store.store import STAGING, MissingFileError, Store
-from gazeline.store.tables import RUNS
 from gazeline.store.tables.declaration import FORMAT_VERSION, VERSION_KEY
+from gazeline.store.tables.runs import RUNS
 
 Item = dict[str, Any]
 
@@ -62,6 +62,8 @@ def check_version(found: int, path: str) -> None:
 class Run:
     store: Store
     id: str
+    round: int = 0
+    """A later round plans its items from what the earlier ones have staged."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(RUN_ID_PATTERN, self.id):
@@ -73,6 +75,10 @@ class Run:
     @property
     def staging(self) -> str:
         return f"{STAGING}/{self.id}"
+
+    @property
+    def round_folder(self) -> str:
+        return f"{self.staging}/round-{self.round}" if self.round else self.staging
 
     @property
     def record_name(self) -> str:
@@ -93,7 +99,7 @@ class Run:
         return dict(rows.to_pylist()[0])
 
     def manifest(self) -> Manifest | None:
-        name = f"{self.staging}/manifest.json"
+        name = f"{self.round_folder}/manifest.json"
         try:
             fields = json.loads(self.store.get(name))
         except MissingFileError:
@@ -101,13 +107,19 @@ class Run:
         check_version(fields["format_version"], self.store.path(name))
         return Manifest(**fields)
 
+    def in_round(self, number: int) -> "Run":
+        return replace(self, round=number)
+
+    def planned_rounds(self) -> Iterator["Run"]:
+        return itertools.takewhile(Run.manifest, map(self.in_round, itertools.count()))
+
     def freeze(self, manifest: Manifest, plan: pl.DataFrame) -> None:
         """Store the plan, which is sorted by `batch`, unless another attempt has stored one."""
-        name = f"{self.staging}/{uuid.uuid4().hex}.plan"
+        name = f"{self.round_folder}/{uuid.uuid4().hex}.plan"
         with self.store.create(name) as file:
             plan.write_parquet(file, row_group_size=PLAN_ROWS_PER_GROUP)
         fields = asdict(manifest) | {"plan_name": name}
-        self.store.put_new(f"{self.staging}/manifest.json", json.dumps(fields).encode())
+        self.store.put_new(f"{self.round_folder}/manifest.json", json.dumps(fields).encode())
 
     def batches(self, manifest: Manifest) -> Iterator[tuple[int, list[Item]]]:
         # A plan is small once compressed; an open file on S3 could go stale in a long run.
@@ -117,16 +129,18 @@ class Run:
             yield number, list(items)
 
     def staged(self) -> set[int]:
-        return {int(name) for name in self.store.names(f"{self.staging}/parts") if name.isdecimal()}
+        return {
+            int(name) for name in self.store.names(f"{self.round_folder}/parts") if name.isdecimal()
+        }
 
     def stage(self, batch: int, part: Part) -> None:
         self.store.put_new(self._part_name(batch), part.to_bytes())
 
-    def part(self, batch: int) -> Part:
-        return Part.from_bytes(self.store.get(self._part_name(batch)))
+    def part(self, batch: int, tables: Collection[str] | None = None) -> Part:
+        return Part.from_bytes(self.store.get(self._part_name(batch)), tables)
 
     def clear_staging(self) -> None:
         self.store.remove_folder(self.staging)
 
     def _part_name(self, batch: int) -> str:
-        return f"{self.staging}/parts/{batch:08}"
+        return f"{self.round_folder}/parts/{batch:08}"

@@ -123,7 +123,9 @@ class Store:
         root = self.url.removeprefix("s3://") + "/"
         with self._errors("list", folder):
             found = self.filesystem.find(self.path(folder), detail=True)
-        return {path.removeprefix(root): _entry(info) for path, info in found.items()}
+        # SeaweedFS also lists a folder that has become empty.
+        files = {path: info for path, info in found.items() if info["type"] != "directory"}
+        return {path.removeprefix(root): _entry(info) for path, info in files.items()}
 
     def remove(self, names: Sequence[str]) -> None:
         with self._errors("delete from", ""):

@@ -5,6 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gazeline.regions.boxes import (
+    Boxes,
     Mask,
     boxes_of,
     contains,
@@ -28,14 +29,21 @@ LAYERED_FROM = 0.6  # of the smaller box
 PICTURES = ("image", "media")
 
 
+def attention_scores(
+    saliency: Map, boxes: Boxes
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each box's score, and its share of the map's area."""
+    measured = score_boxes(saliency, boxes)
+    discount = (np.maximum(measured.area_px, 1) / saliency.size) ** SIZE_DISCOUNT
+    return measured.total / discount, measured.area_px / saliency.size
+
+
 def design_ranking(elements: pl.DataFrame, saliency: Map) -> tuple[NDArray[np.float64], pl.Series]:
     content = boxes_of(elements, "content_")
-    measured = score_boxes(saliency, content)
-    area = np.maximum(measured.area_px, 1) / saliency.size
-    scores = measured.total / area**SIZE_DISCOUNT
+    scores, area = attention_scores(saliency, content)
     role = elements["role"].to_numpy()
     if (role == "region").all():
-        return scores, rank_boxes(scores, measured.area_px > 0)
+        return scores, rank_boxes(scores, area > 0)
 
     start, end = elements["start"].to_numpy(), elements["end"].to_numpy()
     edges = corners(content)

@@ -10,36 +10,24 @@ from urllib.parse import urlsplit
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     SecretStr,
     field_validator,
 )
-from pydantic_settings import NoDecode
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.fields import Location, Texts
+from gazeline.inputs.files import Files
 from gazeline.web.urls import host_of
 from gazeline.web.viewports import parse_viewport
 
 _COOKIE_FIELDS = ("name", "value", "domain", "path", "expires", "httpOnly", "secure", "sameSite")
 
 
-def _listed(value: Any) -> Any:
-    """One value stands for a list of one; a variable gives several as a JSON list."""
-    if isinstance(value, str):
-        return json.loads(value) if value.startswith('["') else [value]
-    return value
-
-
 def viewport_names(texts: list[str]) -> list[str]:
     parts = (part for text in texts for part in re.split(r"[,;]", text) if part.strip())
     return list(dict.fromkeys(parse_viewport(part).name for part in parts)) or ["desktop"]
-
-
-Texts = Annotated[list[str], NoDecode, BeforeValidator(_listed)]
-Location = Annotated[str, AfterValidator(absolute)]
 
 
 class SiteOptions(BaseModel):

@@ -48,7 +48,7 @@ def test_a_page_gives_tables_pictures_and_a_report(pages, site, store):
 
 def test_too_many_failures_change_the_exit_status_and_the_tables_are_there(pages, site, store):
     good, bad = site.page(SHOP), site.page(Reply("<h1>Sorry</h1>", 500))
-    assert "3 of 4 items failed" in pages(good, bad, "gone.html", "ftp://a.example", status=1)
+    assert "75% of the items failed" in pages(good, bad, "gone.html", "ftp://a.example", status=1)
     assert statuses(store) == {
         good: "ok",
         bad: "http_error",

@@ -13,19 +13,18 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pipeline import Plan, Request
+from gazeline.pipelines.pipeline import Plan, Request, batch_size, in_batches
 from gazeline.regions.files import RegionFile, read_regions
 from gazeline.store.content import digest
-from gazeline.store.reading import finished_runs, read_chunks
+from gazeline.store.reading import finished_run, read_chunks
 from gazeline.store.run import Item, Run
-from gazeline.store.tables import FAILURES, PAGES
+from gazeline.store.tables.pages import PAGES
+from gazeline.store.tables.runs import FAILURES
 from gazeline.web.explorer import Explorer
 from gazeline.web.fetcher import Fetcher
 from gazeline.web.sources import Source, read_sources
 from gazeline.web.urls import is_http, origin_of, redact, redact_text
 
-LARGEST_BATCH = 8  # A kill loses at most this many pages for each tab.
-FEWEST_BATCHES = 48  # So that the last batches do not leave workers idle.
 SITES_AT_ONCE = 16
 ROWS_PER_CHUNK = 20_000
 IMAGE_VIEWPORT = "image"
@@ -51,7 +50,7 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
     regions = read_regions(files, settings.regions) if settings.regions else None
     credentials = Credentials.read(settings, files)
     if settings.from_run:
-        items = _stored_items(Run(request.run.store, settings.from_run), regions)
+        items = _stored_items(finished_run(request.run.store, settings.from_run, "pages"), regions)
     else:
         sources = _with_found_pages(read_sources(files, request.sources), credentials, files)
         items = (item for source in sources for item in _items(source, settings, regions))
@@ -134,12 +133,6 @@ def _items(source: Source, settings: PagesSettings, regions: RegionFile | None) 
 
 def _stored_items(earlier: Run, regions: RegionFile | None) -> Iterator[Item]:
     """Pages that failed then fail again, with the same cause."""
-    record = earlier.record()
-    if record is None or record["pipeline"] != "pages":
-        latest = ", ".join(run.id for run in finished_runs(earlier.store)[-5:]) or "none"
-        raise InputError(
-            f"{earlier.store.url} has no finished pages run {earlier.id}. Its runs: {latest}."
-        )
     failures = (
         row for chunk in read_chunks(earlier, FAILURES) for row in chunk.iter_rows(named=True)
     )
@@ -170,10 +163,13 @@ def _regions_on(picture: str, regions: RegionFile | None) -> str | None:
 
 
 def _as_frame(items: Iterable[Item]) -> pl.DataFrame:
-    rows, chunks = iter(items), [_SCHEMA.to_frame()]
+    """Most columns are empty in most plans. Without a type, they take no memory."""
+    rows, chunks = iter(items), []
     while chunk := list(itertools.islice(rows, ROWS_PER_CHUNK)):
-        chunks.append(pl.DataFrame(chunk, _SCHEMA))
-    return pl.concat(chunks)
+        frame = pl.DataFrame(chunk, _SCHEMA)
+        empty = [it.name for it in frame if it.null_count() == len(it) and it.name != "host"]
+        chunks.append(frame.with_columns(pl.lit(None).alias(name) for name in empty))
+    return pl.concat(chunks or [_SCHEMA.to_frame()], how="vertical_relaxed")
 
 
 def _batched(items: pl.DataFrame) -> pl.DataFrame:
@@ -186,10 +182,8 @@ def _batched(items: pl.DataFrame) -> pl.DataFrame:
         .with_row_index()
         .filter(pl.col("page_id").is_first_distinct())
     )
-    size = max(1, min(LARGEST_BATCH, len(keys) // FEWEST_BATCHES))
+    size = batch_size(len(keys))
     order = keys.sort(
         pl.int_range(pl.len()).over("host") // size, pl.col("index").min().over("host"), "index"
     )["index"]
-    return items.drop("host")[order].with_columns(
-        batch=pl.int_range(pl.len(), dtype=pl.Int32) // size
-    )
+    return in_batches(items.drop("host")[order])

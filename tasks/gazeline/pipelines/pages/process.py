@@ -6,11 +6,10 @@ import json
 import threading
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 import polars as pl
 
-from gazeline.engine.job import Processor, Rows, Stopwatch
+from gazeline.engine.job import Processor, Stopwatch
 from gazeline.errors import ItemError
 from gazeline.pipelines.pages import stimulus as stimuli
 from gazeline.pipelines.pages.credentials import Credentials
@@ -19,15 +18,15 @@ from gazeline.pipelines.pages.scores import predict_fixations, score_screen, scr
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.pipelines.pages.visits import Visitor
-from gazeline.pipelines.pipeline import Request
+from gazeline.pipelines.pipeline import Request, failure_row
 from gazeline.saliency.maps import Map
 from gazeline.saliency.models import load_model
 from gazeline.store.content import ContentFiles, content_name, digest
+from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
 from gazeline.store.store import MissingFileError
-from gazeline.store.tables import ELEMENTS, FAILURES, PAGES, SCANPATHS
+from gazeline.store.tables.pages import ELEMENTS, PAGES, SCANPATHS
 from gazeline.web.sources import read_sources
-from gazeline.web.urls import redact_text
 from gazeline.web.viewports import parse_viewport
 
 
@@ -41,24 +40,16 @@ def prepare(request: Request[PagesSettings], manifest: Manifest) -> Callable[[],
 
 def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
     page = {name: item[name] for name in ("page_id", "url", "viewport")}
-    details = {
-        "item_id": item["page_id"],
-        "item": item["url"],
-        "stage": stage,
-        "status": failure.status,
-        "cause": redact_text(failure.cause),
-    }
     return {
         PAGES.name: pl.DataFrame(
             [page | {"status": failure.status, "http_status": getattr(failure, "code", None)}]
         ),
-        FAILURES.name: pl.DataFrame([details]),
+        **failure_row(item["page_id"], item["url"], stage, failure),
     }
 
 
 class PageProcessor:
     def __init__(self, run: Run, credentials: Credentials) -> None:
-        cv2.setNumThreads(1)  # Dask already has a process for each core.
         self._store, self._settings = run.store, credentials.settings
         self._files = ContentFiles(run)
         self._model = load_model(self._settings.model)
@@ -128,12 +119,11 @@ class PageProcessor:
             "saliency_path": saliency_path,
         }
         page_id = pl.lit(item["page_id"]).alias("page_id")
-        published = [name for name in ELEMENTS.arrow_schema.names if name in scored]
         return {
             PAGES.name: pl.DataFrame(
                 [page], schema_overrides={"notes": pl.List(pl.String)} if "notes" in page else None
             ),
-            ELEMENTS.name: scored.select(published).with_columns(page_id),
+            ELEMENTS.name: ELEMENTS.select(scored).with_columns(page_id),
             SCANPATHS.name: pl.concat(fixations).with_columns(page_id),
         }
 

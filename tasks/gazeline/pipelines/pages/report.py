@@ -1,43 +1,22 @@
-"""A run's `report.html`: one file that needs no server, beside the pictures in the store."""
+"""A pages run's `report.html`."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
-import jinja2
 import polars as pl
 
 from gazeline.drawing.region_map import TOP
-from gazeline.store.reading import first_failures, read_chunks
+from gazeline.pipelines.reports import render
+from gazeline.store.reading import read_chunks
 from gazeline.store.run import Run
-from gazeline.store.tables import ELEMENTS, PAGES, SCANPATHS
 from gazeline.store.tables.declaration import Table
-from gazeline.web.urls import is_http
+from gazeline.store.tables.pages import ELEMENTS, PAGES, SCANPATHS
 
 MOST_PAGES = 200
-MOST_FAILURES = 200
-STORE_FROM_REPORT = "../../"
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("gazeline.pipelines.pages", "."),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 def render_report(run: Run, record: dict[str, Any]) -> str:
-    failures, causes = first_failures(run, MOST_FAILURES)
-    return _TEMPLATES.get_template("report.html.j2").render(
-        run=record,
-        settings=json.loads(record["settings"]),
-        pages=first_pages(run, MOST_PAGES),
-        failures=failures,
-        causes=causes.most_common(),
-        store=STORE_FROM_REPORT,
-        is_http=is_http,
-    )
+    return render("pages.html.j2", run, record, pages=first_pages(run, MOST_PAGES))
 
 
 def first_pages(run: Run, most: int) -> list[dict[str, Any]]:

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
+from gazeline.inputs.fields import Location
 from gazeline.pipelines.settings import Settings
 from gazeline.saliency.models import load_model
 from gazeline.web.scoring import METHODS
-from gazeline.web.sites import Location, Site, SiteOptions
+from gazeline.web.sites import Site, SiteOptions
 from gazeline.web.urls import is_http, normalise
 
 
@@ -29,6 +30,7 @@ def _site_keys(sites: dict[str, Site]) -> dict[str, Site]:
 
 class PagesSettings(Settings, SiteOptions):
     model_config = Settings.model_config
+    SECTION: ClassVar[str] = "pages"
     FREE_TO_CHANGE: ClassVar[set[str]] = Settings.FREE_TO_CHANGE | {
         "browser",
         "sandbox",

@@ -1,8 +1,13 @@
 """Every table of the store."""
 
-from gazeline.store.tables.pages import ELEMENTS, PAGES, SCANPATHS
-from gazeline.store.tables.runs import FAILURES, RUNS
+from types import ModuleType
 
-__all__ = ["ELEMENTS", "FAILURES", "PAGES", "RUNS", "SCANPATHS", "TABLES"]
+from gazeline.store.tables import gaze, pages, runs, stimuli
+from gazeline.store.tables.declaration import Table
 
-TABLES = {table.name: table for table in (RUNS, FAILURES, PAGES, ELEMENTS, SCANPATHS)}
+
+def declared_in(module: ModuleType) -> list[Table]:
+    return [value for value in vars(module).values() if isinstance(value, Table)]
+
+
+TABLES = {it.name: it for module in (runs, pages, gaze, stimuli) for it in declared_in(module)}

@@ -24,6 +24,14 @@ class Column:
     """It holds the path of a file in the store, which `prune` must keep."""
 
 
+def optional(name: str, kind: pa.DataType, description: str, unit: str = "") -> Column:
+    return Column(name, kind, description, unit, nullable=True)
+
+
+def file_column(name: str, description: str) -> Column:
+    return Column(name, TEXT, f"{description} Relative to the store.", nullable=True, is_file=True)
+
+
 RUN_ID = Column(
     "run_id", TEXT, "The run that wrote the row. Join on `runs` to see finished runs only."
 )
@@ -44,6 +52,10 @@ class Table:
     def empty(self) -> pl.DataFrame:
         return pl.DataFrame(self.arrow_schema.empty_table())
 
+    def select(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Only the columns that the table declares."""
+        return rows.select(name for name in self.arrow_schema.names if name in rows)
+
     def conform(self, rows: pl.DataFrame) -> pa.Table:
         """The rows with the declared columns, order and types. Absent nullable columns are null."""
         if unknown := set(rows.columns) - set(self.arrow_schema.names):
@@ -55,6 +67,6 @@ class Table:
             if values.null_count and not column.nullable:
                 raise ValueError(f"{self.name}.{column.name} may not be null")
             arrays.append(values.cast(column.type))
-        if len(rows) > 1 and rows.n_unique(self.key) < len(rows):
+        if len(rows) > 1 and rows.n_unique([it for it in self.key if it in rows]) < len(rows):
             raise ValueError(f"{self.name} has two rows with one {', '.join(self.key)}")
         return pa.Table.from_arrays(arrays, schema=self.arrow_schema)

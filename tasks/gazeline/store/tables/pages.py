@@ -2,18 +2,20 @@
 
 import pyarrow as pa
 
-from gazeline.store.tables.declaration import INT, REAL, RUN_ID, TEXT, TIME, Column, Table
+from gazeline.store.tables.declaration import (
+    INT,
+    REAL,
+    RUN_ID,
+    TEXT,
+    TIME,
+    Column,
+    Table,
+    file_column,
+    optional,
+)
 
 PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL and viewport.")
 SCREEN = Column("screen", INT, "The screenful, from 1. Only `--full-page` gives more than one.")
-
-
-def _optional(name: str, kind: pa.DataType, description: str, unit: str = "") -> Column:
-    return Column(name, kind, description, unit, nullable=True)
-
-
-def _file(name: str, description: str) -> Column:
-    return Column(name, TEXT, f"{description} Relative to the store.", nullable=True, is_file=True)
 
 
 PAGES = Table(
@@ -26,28 +28,30 @@ PAGES = Table(
         Column("url", TEXT, "The URL or file as given, without its password."),
         Column("viewport", TEXT, "The viewport's name, or `image` for a picture file."),
         Column("status", TEXT, "`ok`, or the kind of failure. `failures` has the cause."),
-        _optional("final_url", TEXT, "The address after redirects."),
-        _optional("http_status", INT, "The HTTP status of the last response."),
-        _optional("title", TEXT, "The page's title."),
-        _optional("language", TEXT, "The `lang` that the page declares."),
-        _optional("captured_at", TIME, "When the screenshot was taken."),
-        _optional("width", INT, "The screenshot's width.", "px"),
-        _optional("height", INT, "The screenshot's height.", "px"),
-        _optional("screen_height", INT, "The height of one screenful.", "px"),
-        _optional("screens", INT, "How many screenfuls the screenshot has."),
-        _optional("cookie_banner", TEXT, "`hidden`, `kept`, or `none` if none was found."),
-        _optional("notes", pa.list_(TEXT), "What was left out or given up on during the capture."),
-        _optional("browser", TEXT, "Chromium's version."),
-        _optional("model", TEXT, "The saliency model and its version."),
-        _optional("method", TEXT, "The scoring method."),
-        _file("screenshot_path", "The screenshot, as PNG."),
-        _file("heatmap_path", "The heat map, as JPEG."),
-        _file("region_map_path", "The region map, as JPEG."),
-        _file("summary_map_path", "The summary map, as JPEG."),
-        _file("saliency_path", "The model's maps, one per screenful, as a NumPy `.npy` array."),
-        _file("html_path", "The rendered HTML without scripts or field values, gzipped."),
-        _file("capture_path", "The elements before scoring, which `--from-run` reads."),
-        _optional("text", TEXT, "The text of the whole page."),
+        optional("final_url", TEXT, "The address after redirects."),
+        optional("http_status", INT, "The HTTP status of the last response."),
+        optional("title", TEXT, "The page's title."),
+        optional("language", TEXT, "The `lang` that the page declares."),
+        optional("captured_at", TIME, "When the screenshot was taken."),
+        optional("width", INT, "The screenshot's width.", "px"),
+        optional("height", INT, "The screenshot's height.", "px"),
+        optional("screen_height", INT, "The height of one screenful.", "px"),
+        optional("screens", INT, "How many screenfuls the screenshot has."),
+        optional("cookie_banner", TEXT, "`hidden`, `kept`, or `none` if none was found."),
+        optional("notes", pa.list_(TEXT), "What was left out or given up on during the capture."),
+        optional("browser", TEXT, "Chromium's version."),
+        optional("model", TEXT, "The saliency model and its version."),
+        optional("method", TEXT, "The scoring method."),
+        file_column("screenshot_path", "The screenshot, as PNG."),
+        file_column("heatmap_path", "The heat map, as JPEG."),
+        file_column("region_map_path", "The region map, as JPEG."),
+        file_column("summary_map_path", "The summary map, as JPEG."),
+        file_column(
+            "saliency_path", "The model's maps, one per screenful, as a NumPy `.npy` array."
+        ),
+        file_column("html_path", "The rendered HTML without scripts or field values, gzipped."),
+        file_column("capture_path", "The elements before scoring, which `--from-run` reads."),
+        optional("text", TEXT, "The text of the whole page."),
     ),
 )
 
@@ -97,7 +101,7 @@ ELEMENTS = Table(
             "attention_share", REAL, "The share of the screenful's attention in the box, 0 to 1."
         ),
         Column("score", REAL, "What `method` ranks by. Compare it within a screenful only."),
-        _optional(
+        optional(
             "rank",
             INT,
             "From 1 on each screenful. Null for wrappers and for parts of a ranked element.",
@@ -117,6 +121,6 @@ SCANPATHS = Table(
         Column("x", REAL, "From the left of the screenshot.", "px"),
         Column("y", REAL, "From the top of the screenshot.", "px"),
         Column("saliency", REAL, "The map's value there, where the first fixation's is 1."),
-        _optional("selector", TEXT, "The smallest ranked element that holds the point."),
+        optional("selector", TEXT, "The smallest ranked element that holds the point."),
     ),
 )

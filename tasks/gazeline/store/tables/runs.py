@@ -21,6 +21,12 @@ RUNS = Table(
         Column("items", LONG, "How many items were planned."),
         Column("items_failed", LONG, "How many of them have a row in `failures`."),
         Column(
+            "failure_rate",
+            REAL,
+            "The share that failed. With items of several kinds, such as files and stimuli, "
+            "that of the worst kind.",
+        ),
+        Column(
             "stage_seconds",
             pa.list_(pa.struct([("stage", TEXT), ("seconds", REAL)])),
             "Time in each stage, added up over all items. Items overlap, so it exceeds the run's.",

@@ -1,0 +1,87 @@
+"""The stimuli that the user has given, found by the names that exports call them."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files
+from gazeline.inputs.images import IMAGE_SUFFIXES
+from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.regions.files import stimulus_key
+from gazeline.store.reading import finished_run, read_chunks
+from gazeline.store.store import Store
+from gazeline.store.tables.pages import PAGES
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    location: str
+    page_id: str | None = None
+
+
+@dataclass
+class Catalogue:
+    _by_key: dict[str, list[Picture]] = field(default_factory=dict)
+
+    @classmethod
+    def of_folder(
+        cls, files: Files, folder: str, suffixes: Sequence[str] = IMAGE_SUFFIXES
+    ) -> "Catalogue":
+        catalogue = cls()
+        is_folder = files.is_folder(folder)
+        for path in files.below(folder) if is_folder else filter(files.exists, [folder]):
+            if path.lower().endswith(tuple(suffixes)):
+                name = path.removeprefix(f"{folder if is_folder else posixpath.dirname(folder)}/")
+                catalogue.add(Picture(name, path), [name.removesuffix(".npy")])
+        if not catalogue._by_key:
+            raise InputError(f"{folder} does not exist, or holds no pictures.")
+        return catalogue
+
+    @classmethod
+    def of_stimuli(cls, store: Store, settings: GazeSettings) -> "Catalogue":
+        """Of a page with several viewports, the first is taken."""
+        catalogue = cls.of_folder(store.files, settings.stimuli) if settings.stimuli else cls()
+        if settings.pages_run:
+            run, taken = finished_run(store, settings.pages_run, "pages"), set()
+            for chunk in read_chunks(
+                run, PAGES, ["url", "final_url", "page_id", "screenshot_path"]
+            ):
+                for url, final_url, page_id, path in chunk.drop_nulls("screenshot_path").rows():
+                    if url not in taken:
+                        taken.add(url)
+                        catalogue.add(
+                            Picture(url, store.path(path), page_id), [url, final_url, page_id]
+                        )
+        return catalogue
+
+    def add(self, picture: Picture, names: Iterable[str | None]) -> None:
+        for key in set(map(stimulus_key, filter(None, names))):
+            self._by_key.setdefault(key, []).append(picture)
+
+    def only(self) -> Picture | None:
+        """The picture, if there is just one."""
+        pictures = {it for found in list(self._by_key.values())[:4] for it in found}
+        return pictures.pop() if len(pictures) == 1 else None
+
+    def find(self, name: str) -> Picture | None:
+        """By file name, in any case. Endings and folders count only where they must."""
+        found, path = self._by_key.get(stimulus_key(name), []), _as_path(name)
+        if len(found) < 2:
+            return next(iter(found), None)
+        alike = [
+            it
+            for it in found
+            if path.endswith(_as_path(it.name)) or _as_path(it.name).endswith(path)
+        ]
+        exact = [it for it in alike if _as_path(it.name) == path] or alike
+        if len(exact) != 1:
+            raise InputError(
+                f"It could be {found[0].name} or {found[1].name}. Give them other names."
+            )
+        return exact[0]
+
+
+def _as_path(name: str) -> str:
+    return "/" + name.replace("\\", "/").lower().lstrip("/")

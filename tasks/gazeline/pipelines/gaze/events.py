@@ -1,0 +1,68 @@
+"""One export's events and quality, without ever holding its samples."""
+
+import numpy as np
+import polars as pl
+
+from gazeline.engine.job import Stopwatch
+from gazeline.errors import InputError
+from gazeline.gaze.detection import event_rows
+from gazeline.gaze.detection.signal import Signal
+from gazeline.gaze.export import CORNER, EVENT_SCHEMA, Export
+from gazeline.gaze.formats import read_export
+from gazeline.gaze.quality import tally, totals
+from gazeline.gaze.scale import Scale
+from gazeline.gaze.stretches import Stretch, follow_restarts, stretches
+from gazeline.pipelines.gaze.settings import GazeSettings
+
+
+def read_events(
+    export: Export, settings: GazeSettings, watch: Stopwatch
+) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
+    """The events, the tally of each viewing with samples, and whether the events are the vendor's."""
+    detector, found, tallies = settings.sample_detector(), [EVENT_SCHEMA.to_frame()], []
+    reading = follow_restarts(stretches(read_export(export)), export)
+    while True:
+        with watch.stage("read"):
+            if (stretch := next(reading, None)) is None:
+                break
+        with watch.stage("detect"):
+            viewing = export.viewings[stretch.viewing]
+            scale = Scale.of(viewing.unit, settings.screen or viewing.screen, viewing.px_per_deg)
+            signal = Signal.of(stretch.time_ms, scale.apply(stretch.points), scale.per_deg)
+            fixations = detector.fixations(signal)
+            tallies.append(tally(stretch, signal, fixations, scale))
+            if settings.detector != "vendor":
+                found.append(_with_place(scale.undo(event_rows(signal, fixations)), stretch))
+    if tallies and settings.detector != "vendor":
+        return pl.concat(found, how="diagonal"), totals(tallies), False
+    vendors = _of_one_eye(export.events())
+    if tallies and vendors.is_empty():
+        raise InputError(
+            f"{export.source.location} has no fixations of the vendor's. Use another detector."
+        )
+    return vendors, totals(tallies), True
+
+
+def _with_place(events: pl.DataFrame, stretch: Stretch) -> pl.DataFrame:
+    """Add the viewing, and where the stimulus was in the middle of each event."""
+    if corner := [name for name in CORNER if name in stretch.rows]:
+        middle_ms = (events["start_ms"] + events["end_ms"]).to_numpy() / 2
+        at = np.minimum(stretch.time_ms.searchsorted(middle_ms), len(stretch.rows) - 1)
+        events = events.hstack(stretch.rows.select(corner)[at])
+    return events.with_columns(viewing=pl.lit(stretch.viewing, pl.UInt32))
+
+
+def _of_one_eye(events: pl.DataFrame) -> pl.DataFrame:
+    """Where each eye has its own events, those of the eye that fixates longer are taken."""
+    if events["eye"].n_unique() < 2:
+        return events
+    fixating_ms = ((pl.col("end_ms") - pl.col("start_ms")) * (pl.col("kind") == "fixation")).sum()
+    best = (
+        events.group_by("viewing", "eye")
+        .agg(time=fixating_ms)
+        .sort("time", "eye", descending=[True, False])
+        .unique("viewing", keep="first")
+    )
+    return events.join(
+        best, ["viewing", "eye"], how="semi", nulls_equal=True, maintain_order="left"
+    )

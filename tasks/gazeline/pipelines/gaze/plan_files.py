@@ -1,0 +1,81 @@
+"""The first round's items: the exports."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.images import IMAGE_SUFFIXES
+from gazeline.pipelines.gaze.catalogue import Catalogue
+from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.pipelines.pipeline import Plan, Request, in_batches
+from gazeline.regions.files import read_regions
+from gazeline.store.content import digest
+
+MAP_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
+_EXPORT = re.compile(r"(\.(asc|csv|tsv|txt|xlsx?|parquet|edf)|/[^./]+)(\.gz)?$", re.IGNORECASE)
+_NOT_GAZE = re.compile(
+    r"/(readme|license|changes|events|blinks|saccades|world_timestamps|imu|imudata|eventdata|"
+    r"pupil_positions|3d_eye_states|export_info|annotations|sections|labels|template|participants|"
+    r"sub-[^/]*_(events|channels|scans|sessions|beh|electrodes))(\.\w+)?(\.gz)?$",
+    re.IGNORECASE,
+)
+# A file that adds nothing beside another. Both would count each fixation twice.
+_COVERED_BY = (
+    (r"/fixations\.csv$", "/gaze.csv"),
+    (r"/fixations\.csv$", "/gaze_positions.csv"),
+    (r"_fixations\.csv$", "_all_gaze.csv"),
+    (r"_physioevents\.tsv$", "_physio.tsv"),
+    (r"-eye2_physio(events)?\.tsv$", "-eye1_physio.tsv"),
+    (r"\.edf$", ".asc"),
+)
+
+
+def plan_files(request: Request[GazeSettings]) -> Plan:
+    settings, store = request.settings, request.run.store
+    if not (request.sources or settings.marks):
+        raise InputError("Name the exports to read, or a folder of them.")
+    # A wrong option should be named now, and not after all the exports have been read.
+    Catalogue.of_stimuli(store, settings)
+    for folder in settings.maps:
+        Catalogue.of_folder(store.files, folder, MAP_SUFFIXES)
+    if settings.regions:
+        read_regions(store.files, settings.regions)
+    found = dict(_files(store.files, request.sources, (settings.regions, settings.marks)))
+    names = {location.removesuffix(".gz") for location in found}
+    items = [
+        (digest(location)[:16], given, location, False)
+        for location, given in found.items()
+        if not _is_covered(location.removesuffix(".gz"), names)
+    ]
+    if settings.marks:
+        items.append(("marks", posixpath.basename(settings.marks), settings.marks, True))
+    frame = pl.DataFrame(items, ["item_id", "given", "location", "is_marks"], orient="row")
+    return Plan(in_batches(frame), reads_run=settings.pages_run)
+
+
+def _files(
+    files: Files, sources: Sequence[str], others: Sequence[str | None]
+) -> Iterator[tuple[str, str]]:
+    """Each location, and how the user would call it."""
+    for given in sources:
+        location = absolute(given)
+        if not files.is_folder(location):
+            yield location, given
+            continue
+        inside = [
+            path
+            for path in files.below(location)
+            if _EXPORT.search(path) and not _NOT_GAZE.search(path) and path not in others
+        ]
+        if not inside:
+            raise InputError(f"The folder {given} holds no exports.")
+        yield from ((path, given.rstrip("/") + path.removeprefix(location)) for path in inside)
+
+
+def _is_covered(name: str, names: set[str]) -> bool:
+    twins = (re.sub(pattern, ending, name) for pattern, ending in _COVERED_BY)
+    return any(twin != name and twin in names for twin in twins)

@@ -1,0 +1,131 @@
+"""The looks at the regions of one stimulus, and how many of people's choices rank high."""
+
+import json
+
+import polars as pl
+from polars import col
+
+from gazeline.metrics.scores import Values, as_density
+from gazeline.pipelines.gaze.file_rows import TRIAL_KEY
+from gazeline.regions.boxes import BOX, boxes_of, rank_boxes, score_boxes
+from gazeline.regions.hotspots import hotspots
+from gazeline.regions.looks import assign, looks_by_trial
+from gazeline.store.parts import Rows
+from gazeline.store.run import Item
+from gazeline.store.tables.stimuli import FIXATION_REGIONS, REGION_GAZE, REGION_TRIALS
+from gazeline.web.ranking import attention_scores
+
+CHOICES = "_choices"
+"""For Inagaki's Table 1: a row for each region that a viewer chose, with our rank for it."""
+CHOSEN = 3
+
+
+def region_rows(
+    item: Item,
+    looks: pl.DataFrame,
+    seen: pl.DataFrame,
+    marks: pl.DataFrame,
+    maps: dict[str, Values],
+    pages_run: str | None,
+) -> Rows:
+    regions = None
+    if item["regions"]:
+        regions = pl.DataFrame(json.loads(item["regions"]), infer_schema_length=None).rename(
+            {"name": "region"}
+        )
+    if regions is not None and "rank" in regions:
+        rankings = {f"pages run {pages_run}": regions.cast({"rank": pl.Int32}).filter("is_ranked")}
+    else:
+        rankings = {name: _ranked(regions, saliency) for name, saliency in maps.items()}
+    choices = [_marked(marks, it).with_columns(model=pl.lit(name)) for name, it in rankings.items()]
+    if regions is None:
+        return {CHOICES: pl.concat(choices)} if choices else {}
+
+    hits = _hits(seen, regions)
+    by_trial = _with_zeros(looks_by_trial(hits, TRIAL_KEY), looks, regions)
+    totals = _totals(by_trial, regions, looks["viewer"].n_unique(), len(seen))
+    if maps:
+        shares = score_boxes(as_density(next(iter(maps.values()))), boxes_of(regions)).total
+        ranks = next(iter(rankings.values())).select("region", predicted_rank="rank")
+        totals = totals.with_columns(predicted_share=shares).join(
+            ranks, "region", "left", maintain_order="left"
+        )
+    choices += [
+        _most_looked_at(seen, it).with_columns(model=pl.lit(name)) for name, it in rankings.items()
+    ]
+    tables = {FIXATION_REGIONS: hits, REGION_TRIALS: by_trial, REGION_GAZE: totals}
+    rows = {table.name: table.select(it) for table, it in tables.items()}
+    return rows | ({CHOICES: pl.concat(choices)} if choices else {})
+
+
+def _ranked(regions: pl.DataFrame | None, saliency: Values) -> pl.DataFrame:
+    """As `pages` ranks the boxes on a picture, or its hotspots if it has none."""
+    density = as_density(saliency)
+    if regions is None:
+        regions = pl.DataFrame(hotspots(density), BOX, orient="row").with_row_index("region")
+    scores, area = attention_scores(density, boxes_of(regions))
+    return regions.with_columns(rank_boxes(scores, area > 0))
+
+
+def _hits(points: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
+    pairs = assign(points.select("x", "y").to_numpy(), boxes_of(regions))
+    boxes = regions.select("region", col("^rank$"), area=col("width") * col("height"))
+    return points[pairs["point"]].hstack(boxes[pairs["box"]]).with_columns(pairs["point"])
+
+
+def _with_zeros(by_trial: pl.DataFrame, looks: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
+    trials = looks.group_by(TRIAL_KEY, maintain_order=True).agg(
+        col("participant", "viewer").first(),
+        is_timed=col("dwell_ms").count() == col("fixation").count(),
+    )
+    return (
+        trials.join(regions.select("region"), how="cross", maintain_order="left_right")
+        .join(by_trial, [*TRIAL_KEY, "region"], "left", maintain_order="left")
+        .with_columns(
+            col("fixation_count", "revisits").fill_null(0),
+            dwell_ms=pl.when("is_timed").then(col("dwell_ms").fill_null(0)),
+        )
+    )
+
+
+def _totals(
+    by_trial: pl.DataFrame, regions: pl.DataFrame, viewers: int, fixations: int
+) -> pl.DataFrame:
+    sums = by_trial.group_by("region").agg(
+        col("fixation_count", "revisits").sum(),
+        col("time_to_first_fixation_ms").mean(),
+        dwell_ms=pl.when(col("is_timed").all()).then(col("dwell_ms").sum()),
+        mean_dwell_ms=col("dwell_ms").mean(),
+        viewers_looked=col("viewer").filter(col("fixation_count") > 0).n_unique(),
+    )
+    return (
+        regions.join(sums, "region", "left", maintain_order="left")
+        .with_columns(col("fixation_count", "revisits", "viewers_looked").fill_null(0))
+        .with_columns(
+            viewers=viewers,
+            share_looked=(col("viewers_looked") / viewers).fill_nan(None),
+            fixation_share=(col("fixation_count") / fixations).fill_nan(None),
+        )
+    )
+
+
+def _marked(marks: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
+    """A mark has the best rank of the boxes that hold it, or none."""
+    first = marks.filter(col("fixation") <= CHOSEN)
+    best = _hits(first, ranked).group_by("point").agg(col("rank").min())
+    ranks = first.with_row_index("point").join(best, "point", "left", maintain_order="left")
+    return ranks.select("viewer", "rank", analysis=pl.lit("marked_in_top"))
+
+
+def _most_looked_at(seen: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
+    """Each viewer's longest dwells, or most fixations. A fixation is on the smallest box."""
+    return (
+        _hits(seen, ranked)
+        .sort("area", maintain_order=True)
+        .unique("point", keep="first")
+        .group_by("viewer", "region")
+        .agg(col("rank").first(), col("dwell_ms").sum(), col("point").min(), count=pl.len())
+        .sort("dwell_ms", "count", "point", descending=[True, True, False])
+        .filter(pl.int_range(pl.len()).over("viewer") < CHOSEN)
+        .select("viewer", "rank", analysis=pl.lit("looked_at_in_top"))
+    )
