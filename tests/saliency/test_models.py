@@ -8,7 +8,7 @@ from PIL import Image
 import gazeline
 from gazeline.saliency.scanpath import scanpath
 
-MODELS = ["web", "itti", "spectral", "prior"]
+MODELS = ["web", "road", "itti", "spectral", "prior"]
 GRID = [(x, y) for x in range(80, 640, 80) for y in range(80, 480, 80)]
 
 

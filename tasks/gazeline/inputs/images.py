@@ -1,6 +1,7 @@
 """Any still picture as the 8-bit RGB array that a person would see."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from gazeline.errors import InputError
+from gazeline.inputs.files import Files, absolute
 
 Rgb = NDArray[np.uint8]
 
@@ -26,6 +28,14 @@ def decode_image(data: bytes, name: str) -> Rgb:
         if image.mode.startswith("I;16"):
             return as_rgb(np.asarray(image).astype(np.uint16))
         return as_rgb(np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB")))
+
+
+def given_image(image: NDArray[np.generic] | str | os.PathLike[str]) -> Rgb:
+    """What a caller of the API has passed: an array, or a file's path."""
+    if not isinstance(image, str | os.PathLike):
+        return as_rgb(np.asarray(image))
+    location = absolute(os.fspath(image))
+    return decode_image(Files().read(location), location)
 
 
 def image_size(data: bytes, name: str) -> tuple[int, int]:

@@ -1,54 +1,112 @@
 """The saliency models, by name."""
 
+import functools
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from importlib.resources import files as package_files
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, absolute
-from gazeline.inputs.images import Rgb, as_rgb, decode_image
+from gazeline.inputs.images import Rgb, given_image
 from gazeline.saliency.itti import itti
 from gazeline.saliency.maps import Map, density
-from gazeline.saliency.prior import position_prior, spectral_with_prior
+from gazeline.saliency.network import Network
+from gazeline.saliency.prior import position_prior
+from gazeline.saliency.runtime import version_of
 from gazeline.saliency.spectral import spectral_residual
+
+Predict = Callable[[Rgb], Map]
+"""Gives a non-negative map at the model's own resolution."""
+
+SHIPPED = ("web", "road")
 
 
 @dataclass(frozen=True)
 class Model:
-    predict: Callable[[Rgb], Map]
-    """Gives a non-negative map at the model's own resolution."""
+    predict: Predict
     version: str
     """Changes whenever the maps do, so that stored maps are not reused."""
+    trained_on: dict[str, str] = field(default_factory=dict)
+    start_video: Callable[[], Predict] | None = None
+    """For a model with a memory: gives a function to call with each frame in turn."""
 
 
-MODELS = {
-    "web": Model(spectral_with_prior, "web-1"),
-    "itti": Model(itti, "itti-1"),
-    "spectral": Model(spectral_residual, "spectral-1"),
-    "prior": Model(position_prior, "prior-1"),
+def _unisal() -> Model:
+    from gazeline.saliency.unisal import Unisal
+
+    unisal = Unisal()
+    return Model(unisal.still, "unisal-1", start_video=unisal.start_video)
+
+
+def _network(data: bytes, name: str) -> Model:
+    network = Network(data, name)
+    return Model(network.predict, version_of(data, name), network.card.trained_on)
+
+
+MODELS: dict[str, Callable[[], Model]] = {
+    "web": lambda: _network(network_file("web", Files()), "web"),
+    "road": lambda: _network(network_file("road", Files()), "road"),
+    "itti": lambda: Model(itti, "itti-1"),
+    "spectral": lambda: Model(spectral_residual, "spectral-1"),
+    "unisal": _unisal,
+    "prior": lambda: Model(position_prior, "prior-1"),
 }
 
 
-def load_model(name: str) -> Model:
-    if name not in MODELS:
-        raise InputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
-    return MODELS[name]
+def model_name(given: str) -> str:
+    """One of `MODELS`, or the whole path of an ONNX file."""
+    if given.lower().endswith(".onnx"):
+        return absolute(given)
+    if given not in MODELS:
+        raise InputError(
+            f"There is no model {given!r}. Choose from {', '.join(MODELS)}, or an .onnx file."
+        )
+    return given
+
+
+def named_models(given: Iterable[str]) -> dict[str, str]:
+    """Each `model_name`, by what tables call it: a file by its own name."""
+    names = list(dict.fromkeys(map(model_name, given)))
+    named = {name.rpartition("/")[2]: name for name in names}
+    if len(named) < len(names):
+        raise InputError("Two model files have the same name. Rename one.")
+    return named
+
+
+def network_file(name: str, files: Files) -> bytes:
+    if name in SHIPPED:
+        return (package_files("gazeline.saliency") / "weights" / f"{name}.onnx").read_bytes()
+    return files.read(name)
+
+
+def load_model(given: str, files: Files | None = None) -> Model:
+    name = model_name(given)
+    return (
+        _named(name) if name in MODELS else _from_file(network_file(name, files or Files()), name)
+    )
+
+
+def check_model(name: str, files: Files) -> None:
+    """Name what is wrong with a file or a download before any work starts."""
+    if name == "unisal" or name not in MODELS:
+        load_model(name, files)
+
+
+_named = functools.cache(lambda name: MODELS[name]())
+_from_file = functools.lru_cache(4)(_network)  # By content, since a file may be trained anew.
 
 
 def predict_saliency(
-    image: NDArray[np.generic] | str | os.PathLike[str], model: str = "web"
+    image: NDArray[np.generic] | str | os.PathLike[str], model: str | os.PathLike[str] = "web"
 ) -> Map:
     """Predict attention on an RGB array or a picture file.
 
     Returns a float32 map of the image's height and width that sums to 1.
     """
-    predict = load_model(model).predict
-    if isinstance(image, str | os.PathLike):
-        location = absolute(os.fspath(image))
-        rgb = decode_image(Files().read(location), location)
-    else:
-        rgb = as_rgb(np.asarray(image))
+    predict = load_model(os.fspath(model)).predict
+    rgb = given_image(image)
     return density(predict(rgb), rgb.shape[1], rgb.shape[0])

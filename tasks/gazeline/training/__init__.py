@@ -1,0 +1,1 @@
+"""Train models with PyTorch, which is the optional extra `train`."""

@@ -1,0 +1,21 @@
+"""Pictures that have no labels."""
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files
+from gazeline.inputs.images import IMAGE_SUFFIXES
+from gazeline.store.reading import finished_runs, scan_table
+from gazeline.store.store import Store
+from gazeline.store.tables.pages import PAGES
+
+
+def picture_paths(files: Files, folder: str) -> list[str]:
+    """The pictures in a folder or, if that is a store, its screenshots."""
+    store = Store.at(folder, files)
+    if finished_runs(store):
+        screenshots = scan_table(store, PAGES).select("screenshot_path").drop_nulls().unique()
+        paths = sorted(map(store.path, screenshots.collect().to_series()))
+    else:
+        paths = [it for it in files.below(store.url) if it.lower().endswith(IMAGE_SUFFIXES)]
+    if not paths:
+        raise InputError(f"{folder} holds no pictures.")
+    return paths

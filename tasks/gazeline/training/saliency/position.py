@@ -1,0 +1,41 @@
+"""Where people look whatever is shown: one map for wide pictures, and one for upright ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gazeline.metrics.baselines import fitted_prior
+from gazeline.training.saliency.examples import Example
+
+CELLS = 32
+WIDE_UP_TO, UPRIGHT_FROM = 0.9, 1.7  # height over width; between them the two maps are blended
+WORTH_FIXATIONS = 300  # what an earlier map counts for, against new fixations
+
+
+def log_priors(examples: Sequence[Example], earlier: Tensor | None = None) -> Tensor:
+    """Shape (1, 2, CELLS, CELLS), with a mean of 0. A shape that no example has keeps the earlier
+    map, or else gets the other shape's."""
+    fractions = np.concatenate([it.points / it.image.shape[1::-1] for it in examples])
+    shapes = np.concatenate(
+        [[len(it.image) / it.image.shape[1]] * len(it.points) for it in examples]
+    )
+    upright, maps = shapes > (WIDE_UP_TO + UPRIGHT_FROM) / 2, []
+    for index, own in enumerate((fractions[~upright], fractions[upright])):
+        fitted = torch.from_numpy(fitted_prior(own if len(own) else fractions, CELLS, CELLS)).log()
+        share = len(own) / (len(own) + WORTH_FIXATIONS)
+        maps.append(fitted if earlier is None else share * fitted + (1 - share) * earlier[0, index])
+    stacked = torch.stack(maps)[None]
+    return stacked - stacked.mean((2, 3), keepdim=True)
+
+
+def with_position(content: Tensor, priors: Tensor) -> Tensor:
+    """The log density from what the content draws, of the shape (n, 1, height, width)."""
+    both = functional.interpolate(priors, content.shape[2:], mode="bilinear")
+    ones = torch.ones_like(both[0, 0])  # Sums, so that the shape stays free in an ONNX graph.
+    shape = ones[:, 0].sum() / ones[0].sum()
+    upright = ((shape - WIDE_UP_TO) / (UPRIGHT_FROM - WIDE_UP_TO)).clamp(0, 1)
+    logits = content + both[:, :1] * (1 - upright) + both[:, 1:] * upright
+    return logits - logits.logsumexp((2, 3), keepdim=True)
