@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup demo test lint airflow airflow-stop schemas constraints
+.PHONY: setup demo test test-training lint airflow airflow-stop schemas constraints
 
 setup:
 	@sh infra/setup.sh
@@ -10,6 +10,10 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest
+
+test-training: setup
+	$(BIN)/uv pip install --quiet --python .venv --constraints constraints.txt --editable ".[train]"
+	$(BIN)/pytest -m training
 
 lint: setup
 	$(BIN)/ruff check .
@@ -25,7 +29,8 @@ airflow-stop:
 
 schemas: setup
 	$(BIN)/python -m gazeline.store.schemas schemas
+	$(BIN)/python -m gazeline.pipelines.reference docs/settings.md
 
 constraints: setup
-	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra airflow --extra dashboard --extra ja --group dev --universal --python-version 3.11 \
 		--no-annotate --no-header --quiet --output-file constraints.txt

@@ -6,7 +6,7 @@ from pathlib import Path
 from airflow.sdk import DAG
 
 site.addsitedir(str(Path(__file__).parent))  # This may be a subfolder of Airflow's DAG folder.
-from gazeline_wiring import DEFAULTS, params, text, texts, wire  # noqa: E402
+from gazeline_wiring import DEFAULTS, params, text, texts, wire
 
 with DAG(
     "gazeline_gaze",

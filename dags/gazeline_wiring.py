@@ -50,7 +50,11 @@ def this_run(pipeline: str) -> Iterator[Any]:
     from gazeline.pipelines.scheduled import ScheduledRun, s3_options  # Too heavy for DAG parsing.
 
     context = get_current_context()
-    given, options = context["params"], {}
+    given, options = dict(context["params"]), {}
+    if events := [it for own in context["triggering_asset_events"].values() for it in own]:
+        published = max(events, key=lambda event: event.timestamp).extra
+        given |= {name: published[name] for name in ("out", "aws_conn_id")}
+        given["pages_run"] = published["run_id"]
     if not given["sources"] and context["dag_run"].run_type == "scheduled":
         raise AirflowSkipException("Set GAZELINE_SOURCES and GAZELINE_OUT for nightly runs.")
     try:
@@ -79,9 +83,10 @@ def wire(pipeline: str, tables: Sequence[str], rounds: Sequence[str] = ("",)) ->
     @task(execution_timeout=timedelta(hours=4), outlets=assets)
     def publish() -> Any:
         with this_run(pipeline) as run:
-            counts = run.publish()
+            counts, context = run.publish(), get_current_context()
+            place = {"out": run.out, "aws_conn_id": context["params"]["aws_conn_id"]}
             for asset in assets:
-                get_current_context()["outlet_events"][asset].extra = {"out": run.out, **counts}
+                context["outlet_events"][asset].extra = place | counts
             return counts
 
     @task(execution_timeout=timedelta(minutes=10), retries=0)

@@ -31,7 +31,7 @@ install_packages() {
     echo "Installing Gazeline and its libraries into .venv"
     [ -x .venv/bin/python ] || "$uv" venv --quiet --python ">=3.11,<3.15" .venv
     "$uv" pip install --quiet --python .venv --compile-bytecode --constraints constraints.txt \
-        --editable ".[airflow]" --group dev
+        --editable ".[airflow,dashboard,ja]" --group dev
 }
 
 has_browser() {

@@ -10,16 +10,20 @@ if TYPE_CHECKING:
     from gazeline.gaze.api import read_gaze as read_gaze
     from gazeline.gaze.screen import Screen as Screen
     from gazeline.metrics.scores import evaluate as evaluate
+    from gazeline.road.detector import detect_billboards as detect_billboards
     from gazeline.saliency.models import predict_saliency as predict_saliency
     from gazeline.store.reading import scan as scan
+    from gazeline.terms.api import key_terms as key_terms
 
 # Each name is imported on first use, so that the command starts without the heavy libraries.
 _HOMES = {
     "GazelineError": "errors",
     "InputError": "errors",
     "Screen": "gaze.screen",
+    "detect_billboards": "road.detector",
     "detect_fixations": "gaze.api",
     "evaluate": "metrics.scores",
+    "key_terms": "terms.api",
     "predict_saliency": "saliency.models",
     "read_gaze": "gaze.api",
     "scan": "store.reading",

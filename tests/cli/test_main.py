@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from PIL import Image
+
 from tests.rig.command import finish, run, start
 
 
@@ -32,3 +34,12 @@ def test_wrong_usage_exits_with_2(store):
     assert "Name the pages" in run("pages", "--out", store, status=2)
     assert "does not exist" in run("pages", "gone.csv", "--out", store, status=2)
     assert "--out" in run("pages", "a.html", status=2)
+
+
+def test_training_without_its_libraries_says_how_to_get_them(store, monkeypatch):
+    monkeypatch.setattr("gazeline.cli.train.find_spec", lambda name: None)
+    assert "pip install '.[train]'" in run("train", "saliency", store, "--out", "a.onnx", status=1)
+    Image.new("RGB", (9, 9)).save("a.png")
+    Path("a.txt").write_text("0 0.5 0.5 0.5 0.5")
+    command = ["train", "detector", ".", "--out", "a.onnx", "--architecture", "yolov5"]
+    assert "--yolo yolo/bin/yolo" in run(*command, status=2)

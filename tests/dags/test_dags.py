@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from gazeline.inputs.files import Files
+from tests.rig.clips import write_clip
 from tests.rig.command import BIN, ROOT, free_port, is_alive, statuses, table, wait_until, with_env
 from tests.rig.site import plain
 
@@ -76,7 +77,7 @@ def test_every_dag_loads(stack):
 
 
 def test_shards_on_dask_with_a_catalogue_on_s3_and_a_connection(stack, site, s3, bucket):
-    urls = [site.page(f"<h1>{n}</h1>") for n in range(5)]
+    urls = [site.page(f"<h1>Lantern {n}</h1>") for n in range(5)]
     Files().filesystem(bucket).pipe_file(f"{bucket}/list.txt", "\n".join(urls).encode())
     s3.keys_seen.clear()
     conf = {"sources": [f"{bucket}/list.txt"], "out": bucket, "aws_conn_id": "store", "shards": 2}
@@ -87,6 +88,11 @@ def test_shards_on_dask_with_a_catalogue_on_s3_and_a_connection(stack, site, s3,
     assert statuses(bucket) == dict.fromkeys(urls, "ok")
     events = stack.get("/assets/events?source_run_id=on-s3")["asset_events"]
     assert {event["name"] for event in events} >= {"gazeline_pages", "gazeline_elements"}
+    started = wait_until(lambda: stack.get("/dags/gazeline_terms/dagRuns")["dag_runs"], every_s=0.5)
+    tasks = stack.outcome("gazeline_terms", started[0]["dag_run_id"])
+    assert {state for _, state in tasks} == {"success"}
+    assert set(table(bucket, "term_pages")["pages_run_id"]) == {"pages-on-s3"}
+    stack.api.patch("/dags/gazeline_terms", json={"is_paused": True}).raise_for_status()
 
 
 def test_with_no_scheduler_and_a_cleared_run_whose_sitemap_has_changed(stack, site, store):
@@ -141,3 +147,10 @@ def test_gaze_has_a_round_for_files_and_one_for_stimuli(stack, store, tmp_path):
     tasks = stack.trigger("gazeline_gaze", "study", **conf)
     assert [state for _, state in tasks] == ["success"] * 6
     assert table(store, "region_gaze")["dwell_ms"].item() == 200
+
+
+def test_drives(stack, store, tmp_path):
+    write_clip("a.mp4", [0, 1, 2, 6])
+    tasks = stack.trigger("gazeline_drives", "trip", sources=[f"{tmp_path}/a.mp4"], out=str(store))
+    assert {state for _, state in tasks} == {"success"}
+    assert table(store, "frames")["time_s"].to_list() == [0, 1, 2, 6]

@@ -26,17 +26,40 @@ def points(gaze):
     "text",
     [
         pytest.param("time_ms,x,y\n0,100.5,200\n10,,\n20,102,202\n", id="clean"),
-        pytest.param("\ufeffTime (ms);Gaze X;Gaze Y\r\n0;100,5;200\r\n\r\n10;NaN;NaN\r\n20;102;202\r\n;;\r\n", id="decimal commas"),
-        pytest.param('Study 7\n\n"t_s"\t"x_px"\t"y_px"\n0\t100.5\t200\n0.01\tNA\tNA\n0.02\t102\t202', id="title, seconds"),
+        pytest.param(
+            "\ufeffTime (ms);Gaze X;Gaze Y\r\n0;100,5;200\r\n\r\n10;NA;NA\r\n20;102;202\r\n;;\r\n",
+            id="decimal commas",
+        ),
+        pytest.param(
+            'Study 7\n\n"t_s"\t"x_px"\t"y_px"\n0\t100.5\t200\n0.01\tNA\tNA\n0.02\t102\t202',
+            id="title, seconds",
+        ),
         pytest.param("time_ms, x, y\r0, 100.5, 200\r10, 0, 0\r20, 102, 202\r", id="lost as 0"),
-        pytest.param("time_ms,x,y\n0,100.5,200\ntime_ms,x,y\n10,.,.\n20,102,202\nEnd of file", id="joined files"),
-        pytest.param("time_ms,x,y,valid\n0,100.5,200,True\n10,5,5,False\n20,102,202,True", id="validity"),
+        pytest.param(
+            "time_ms,x,y\n0,100.5,200\ntime_ms,x,y\n10,.,.\n20,102,202\nEnd of file",
+            id="joined files",
+        ),
+        pytest.param(
+            "time_ms,x,y,valid\n0,100.5,200,True\n10,5,5,False\n20,102,202,True", id="validity"
+        ),
         pytest.param("time_ms,x,y\n20,102,202\n0,100.5,200\n10,,\n", id="out of order"),
-        pytest.param("time_ms,x,y,left_x,left_y,right_x,right_y\n0,100.5,200,100,199,101,201\n10,0,0,0,0,0,0\n20,51,101,0,0,102,202", id="a lost eye averaged in"),
-        pytest.param("timestamp_ns,x,y\n1760676790465965534,100.5,200\n1760676790475965534,,\n1760676790485965534,102,202", id="nanoseconds"),
-        pytest.param("time,x,y\n2027-01-03T10:00:00.000,100.5,200\n2027-01-03T10:00:00.010,,\n2027-01-03T10:00:00.020,102,202", id="dates"),
+        pytest.param(
+            "time_ms,x,y,left_x,left_y,right_x,right_y\n"
+            "0,100.5,200,100,199,101,201\n10,0,0,0,0,0,0\n20,51,101,0,0,102,202",
+            id="a lost eye averaged in",
+        ),
+        pytest.param(
+            "timestamp_ns,x,y\n1760676790465965534,100.5,200\n"
+            "1760676790475965534,,\n1760676790485965534,102,202",
+            id="nanoseconds",
+        ),
+        pytest.param(
+            "time,x,y\n2027-01-03T10:00:00.000,100.5,200\n"
+            "2027-01-03T10:00:00.010,,\n2027-01-03T10:00:00.020,102,202",
+            id="dates",
+        ),
     ],
-)  # fmt: skip
+)
 def test_samples_as_people_save_them(text):
     gaze = read(text)
     assert points(gaze) == CLEAN

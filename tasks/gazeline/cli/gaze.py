@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from gazeline.cli import options
 from gazeline.cli.options import option
-from gazeline.cli.terminal import counted, out, plain, say
+from gazeline.cli.terminal import counted, say
 from gazeline.errors import InputError
 
 if TYPE_CHECKING:
@@ -88,9 +88,8 @@ def gaze(
 
 
 def _show_results(run: "Run", _: dict[str, Any]) -> None:
-    from rich.table import Table
-
-    from gazeline.pipelines.gaze.summaries import METRIC_NAMES, overall_metrics
+    from gazeline.cli.running import show_metrics
+    from gazeline.pipelines.gaze.summaries import METRIC_NAMES
     from gazeline.store.reading import read_rows
     from gazeline.store.tables.gaze import RECORDINGS
     from gazeline.store.tables.stimuli import STIMULI
@@ -109,16 +108,4 @@ def _show_results(run: "Run", _: dict[str, Any]) -> None:
         counted(int(recordings[f"{it}s"].sum()), it) for it in ("trial", "sample", "fixation")
     )
     say(f"{counted(len(recordings), 'recording')}: {', '.join(totals)}")
-    if len(overall := overall_metrics(run)):
-        table = Table("Model", box=None, header_style="dim")
-        for title in METRIC_NAMES.values():
-            table.add_column(
-                title.partition(" (")[0].replace("Information gain", "IG"), justify="right"
-            )
-        for (model,), own in overall.group_by("model", maintain_order=True):
-            values = dict(own.select("metric", "value").rows())
-            table.add_row(
-                plain(str(model)),
-                *(f"{values[it]:.3f}" if it in values else "" for it in METRIC_NAMES),
-            )
-        out.print(table)
+    show_metrics(run, METRIC_NAMES)

@@ -7,17 +7,22 @@ from typing import Annotated
 import typer
 
 from gazeline.cli.demo import demo
+from gazeline.cli.detectors import detectors
 from gazeline.cli.doctor import doctor
+from gazeline.cli.drives import drives
 from gazeline.cli.gaze import gaze
 from gazeline.cli.pages import pages
 from gazeline.cli.prune import prune
 from gazeline.cli.report import report
 from gazeline.cli.terminal import complain
+from gazeline.cli.terms import terms
+from gazeline.cli.train import train
 from gazeline.errors import GazelineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (pages, gaze, report, prune, demo, doctor):
+for command in (pages, gaze, drives, terms, detectors, report, prune, demo, doctor):
     app.command()(command)
+app.add_typer(train, name="train")
 
 
 def _show_version(wanted: bool) -> None:

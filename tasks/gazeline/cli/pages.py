@@ -58,7 +58,8 @@ def pages(
         option("Leave out matching pages. Repeatable.", "Finding pages", "PATTERN"),
     ] = None,
     model: Annotated[
-        str | None, option("web (the default), itti, spectral or prior.", "Scoring", "NAME")
+        str | None,
+        option("web (the default), itti, spectral, unisal, prior or a file.", "Scoring", "NAME"),
     ] = None,
     method: Annotated[
         str | None, option("elements (the default) or inagaki.", "Scoring", "NAME")

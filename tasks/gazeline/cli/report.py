@@ -1,6 +1,7 @@
 """`gazeline report`."""
 
 import re
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -26,25 +27,27 @@ def report(
     """Say where a run's report is, or make a copy of it that stands alone."""
     from gazeline.inputs.files import is_s3
     from gazeline.pipelines.reports import STORE_FROM_REPORT
-    from gazeline.store.reading import existing_store, finished_runs
+    from gazeline.store.reading import existing_store, latest_run
     from gazeline.store.run import Run
 
     source = existing_store(store)
-    runs = [Run(source, run_id)] if run_id else finished_runs(source)
-    records = [record for run in runs if (record := run.record())]
-    if not records:
-        raise InputError(f"{source.url} has no finished run {run_id or 'yet'}.")
-    name = max(records, key=lambda record: record["finished_at"])["report_path"]
+    run = Run(source, run_id) if run_id else latest_run(source)
+    if run.record() is None:
+        raise InputError(f"{source.url} has no finished run {run_id}.")
+    name = run.report_name
     if out is None and not is_s3(source.url):
         say(source.path(name))
         return
     copy, html = Path(out or DEFAULT_COPY).resolve(), source.get(name).decode()
-    link = re.compile(rf'(?<=="){re.escape(STORE_FROM_REPORT)}(files/\w+/\w+\.\w+)"')
+    link = re.compile(
+        rf'(?<=="){re.escape(STORE_FROM_REPORT)}((?:files|reports)/\w[^/"]*/\w[\w-]*\.\w+)"'
+    )
     try:
         copy.mkdir(parents=True, exist_ok=True)
         for picture in set(link.findall(html)):
             (copy / picture).parent.mkdir(parents=True, exist_ok=True)
-            (copy / picture).write_bytes(source.get(picture))
+            with source.open(picture) as file, (copy / picture).open("wb") as twin:
+                shutil.copyfileobj(file, twin)
         (copy / "report.html").write_text(link.sub(r'\1"', html), "utf-8")
     except OSError as error:
         raise GazelineError(f"Cannot write to {copy}: {error.strerror}.") from None

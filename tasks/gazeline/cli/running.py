@@ -6,12 +6,14 @@ from typing import Any
 
 import typer
 from rich import progress
+from rich.table import Table
 
-from gazeline.cli.terminal import complain, counted, err, say
+from gazeline.cli.terminal import complain, counted, err, out, plain, say
 from gazeline.errors import GazelineError, InputError
 from gazeline.inputs.files import is_s3
 from gazeline.pipelines import pipeline_named, steps
-from gazeline.pipelines.pipeline import Pipeline, Request, S
+from gazeline.pipelines.metric_means import by_model, overall_metrics, training_warnings
+from gazeline.pipelines.pipeline import Pipeline, Request, Round, S
 from gazeline.pipelines.workers import Workers
 from gazeline.store.reading import first_failures
 from gazeline.store.run import Run, new_run_id
@@ -46,8 +48,22 @@ def run_pipeline(
     except GazelineError as error:
         raise GazelineError(f"{error} {resume}") from error
     show_results(request.run, record)
-    _summarise(request.run, record, pipeline.rounds[0].nouns if len(pipeline.rounds) == 1 else ())
+    _summarise(request.run, record, pipeline.rounds)
     steps.check_failures(record, settings.max_failure_rate)
+
+
+def show_metrics(run: Run, titles: dict[str, str]) -> None:
+    table, overall = Table("Model", box=None, header_style="dim"), overall_metrics(run)
+    for title in titles.values():
+        table.add_column(title.partition(" (")[0], justify="right")
+    for model, values in by_model(overall).items():
+        table.add_row(
+            plain(model), *("" if values.get(it) is None else f"{values[it]:.3f}" for it in titles)
+        )
+    if len(overall):
+        out.print(table)
+    for warning in training_warnings(overall):
+        say(warning, "yellow")
 
 
 def _run_steps(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
@@ -91,17 +107,18 @@ def _run_round(
     bar.remove_task(task)
 
 
-def _summarise(run: Run, record: dict[str, Any], nouns: tuple[str, ...]) -> None:
+def _summarise(run: Run, record: dict[str, Any], rounds: tuple[Round[S], ...]) -> None:
     failures, counts = first_failures(run, FAILURES_SHOWN)
     for failure in failures:
         say(f"{failure['status']}: {failure['item']}: {failure['cause']}", "yellow")
     seconds = (record["finished_at"] - record["started_at"]).total_seconds()
-    outcomes = [f"{record['items'] - record['items_failed']:,} ok"]
-    outcomes += [f"{count:,} {status}" for status, count in counts.most_common()]
-    say(
-        f"{counted(record['items'], *nouns or ['item'])} in {seconds:,.1f} s: {', '.join(outcomes)}",
-        "bold",
-    )
+    outcomes = [f"{count:,} {status}" for status, count in counts.most_common()]
+    if len(rounds) == 1:
+        done = counted(record["items"], *rounds[0].nouns)
+        outcomes.insert(0, f"{record['items'] - record['items_failed']:,} ok")
+    else:  # Items of several kinds have no total that would mean anything.
+        done = "Done"
+    say(f"{done} in {seconds:,.1f} s: {', '.join(outcomes) or 'nothing failed'}", "bold")
     say(f"Tables: {run.store.url}")
     say(f"Report: {run.store.path(record['report_path'])}")
     if is_s3(run.store.url):

@@ -40,7 +40,7 @@ def region_map(image: Rgb, saliency: NDArray[np.float32], ranked: pl.DataFrame) 
     badges: list[Corners] = []
     for rank, box in best:
         badges.append(_badge_place(box, badges, [other for _, other in best], width, height))
-        badge(canvas, rank, *badges[-1][:2])
+        badge(canvas, rank, badges[-1][0], badges[-1][1])
     return canvas
 
 

@@ -3,13 +3,15 @@
 import logging
 import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import cv2
+import polars as pl
 from distributed import Worker, WorkerPlugin, get_worker
 
 from gazeline.engine.versions import mismatch, versions
@@ -17,6 +19,8 @@ from gazeline.errors import GazelineError, InputError, ItemError
 from gazeline.store.parts import Part, Rows
 from gazeline.store.run import Item, Run
 from gazeline.store.store import MissingFileError
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +38,14 @@ class Stopwatch:
         finally:
             self.seconds.update({name: time.perf_counter() - started})
 
+    def timed(self, name: str, items: Iterator[T]) -> Iterator[T]:
+        """Count the making of each item as that stage."""
+        while True:
+            with self.stage(name):
+                if (item := next(items, None)) is None:
+                    return
+            yield item
+
 
 class Processor(Protocol):
     """One per worker and run. Several threads call it at once."""
@@ -41,6 +53,27 @@ class Processor(Protocol):
     def process(self, item: Item, watch: Stopwatch) -> Rows: ...
 
     def close(self) -> None: ...
+
+
+class BatchProcessor(ABC):
+    """A processor that is much faster on a whole batch than on each of its items."""
+
+    @abstractmethod
+    def process_all(self, items: Sequence[Item], watch: Stopwatch) -> Iterator[Rows]: ...
+
+    def process(self, item: Item, watch: Stopwatch) -> Rows:
+        return _merged(self.process_all([item], watch))
+
+    def close(self) -> None:  # noqa: B027
+        """Most hold nothing."""
+
+
+def _merged(pieces: Iterable[Rows]) -> Rows:
+    frames = defaultdict(list)
+    for rows in pieces:
+        for name, frame in rows.items():
+            frames[name].append(frame)
+    return {name: pl.concat(own, how="diagonal_relaxed") for name, own in frames.items()}
 
 
 @dataclass
@@ -84,6 +117,18 @@ class Job(WorkerPlugin):
                 "Use an s3:// store, or a folder that every machine mounts at that path."
             )
 
+    def attempt_all(self, items: list[Item]) -> Part:
+        """If they cannot be done together, one by one shows whose fault that is."""
+        processor, watch = self.processor(), Stopwatch()
+        if isinstance(processor, BatchProcessor):
+            try:
+                rows = _merged(processor.process_all(items, watch))
+                return Part.of(self.run.id, rows, len(items), watch.seconds)
+            except Exception as error:
+                if isinstance(error, GazelineError) and not isinstance(error, InputError):
+                    raise
+        return Part.merge(map(self.attempt, items))
+
     def attempt(self, item: Item) -> Part:
         processor, watch = self.processor(), Stopwatch()
         try:
@@ -124,7 +169,7 @@ def process_batch(name: str, batch: int, items: list[Item]) -> tuple[int, int]:
     with suppress(MissingFileError):
         part = job.run.part(batch)  # A twin of this run, or an earlier try, has done it.
         return part.items, part.failed
-    part = Part.merge(map(job.attempt, items))
+    part = job.attempt_all(items)
     job.run.stage(batch, part)
     return part.items, part.failed
 

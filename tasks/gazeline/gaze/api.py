@@ -54,7 +54,14 @@ def read_gaze(
 ) -> Gaze:
     """Read any tracker's export. The options say what a plain table does not; see docs/gaze.md."""
     options = ReadOptions(columns or {}, time_unit, unit, origin, rows, screen)
-    export = Export(Source(Files(), absolute(os.fspath(path))), options)
+    gaze = load_gaze(Files(), absolute(os.fspath(path)), options)
+    for note in gaze.notes:
+        logger.warning("%s: %s", path, note)
+    return gaze
+
+
+def load_gaze(files: Files, location: str, options: ReadOptions) -> Gaze:
+    export = Export(Source(files, location), options)
     empty = pl.Schema({"time_ms": pl.Float64, **_POINT, "viewing": pl.UInt32}).to_frame()
     pieces = [
         it.rows.select("time_ms", "x", "y", viewing=pl.lit(it.viewing, pl.UInt32))
@@ -74,8 +81,6 @@ def read_gaze(
         labels = viewings.select(*LABELS, unit=unit)[frame["viewing"]]
         return frame.hstack(labels).select("recording", *own, *LABELS[1:], "unit", "viewing")
 
-    for note in export.notes:
-        logger.warning("%s: %s", export.source.name, note)
     times = ("start_ms", "end_ms")
     return Gaze(
         export.format,
@@ -83,7 +88,7 @@ def read_gaze(
         labelled(events.filter(kind="fixation"), *times, "x", "y", "eye"),
         labelled(events.filter(kind="saccade"), *times, "x", "y", "end_x", "end_y", "eye"),
         labelled(events.filter(kind="blink"), *times, "eye"),
-        screen or next((it.screen for it in export.viewings if it.screen), None),
+        options.screen or next((it.screen for it in export.viewings if it.screen), None),
         export.notes,
     )
 

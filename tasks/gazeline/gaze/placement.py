@@ -28,7 +28,7 @@ class Placement:
 def place(
     unit: Unit, screen: Screen | None, shown: Shown | None, fit: Fit | None, size: Size | None
 ) -> Placement:
-    """`shown` is the export's own word, and comes first. `size` is the picture's, if there is one."""
+    """`shown` is the export's own word, and comes first. `size` is the picture's, if any."""
     if unit not in ("px", "fraction"):
         raise InputError(f"Its gaze is in {unit} units, which cannot be placed on a picture.")
     if screen:
@@ -42,8 +42,10 @@ def place(
         raise InputError("It was centred on the screen, so its picture is needed, for its size.")
     own = size or (shown.width or 1, shown.height or 1)
     width, height = shown.width or own[0], shown.height or own[1]
+    unit_x, unit_y = display if display and unit == "fraction" else (1, 1)
     return Placement(
-        *(display if display and unit == "fraction" else (1, 1)),
+        unit_x,
+        unit_y,
         shown.x - shown.centred * width / 2,
         shown.y - shown.centred * height / 2,
         own[0] / width,

@@ -53,7 +53,7 @@ def tally(stretch: Stretch, signal: Signal, fixations: Runs, scale: Scale) -> tu
 
 
 def totals(tallies: list[tuple[float, ...]]) -> pl.DataFrame:
-    """One file's tallies, by viewing. Skipped rows are loss only if it writes none for lost gaze."""
+    """One file's tallies, by viewing. Skipped rows are loss only if it has no lost ones."""
     writes_loss = (pl.col("seen") < pl.col("samples")).any()
     return (
         pl.DataFrame(tallies, TALLY, orient="row")

@@ -1,5 +1,6 @@
 """Samples as stretches whose times only go forward, and which are short enough to hold."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -38,7 +39,7 @@ class Stretch:
 
 
 def stretches(blocks: Iterable[pl.DataFrame]) -> Iterator[Stretch]:
-    """Blocks have `viewing`, `time_ms`, `x` and `y`. A viewing that leaves a block out has ended."""
+    """Blocks have `viewing`, `time_ms`, `x` and `y`. A viewing that skips a block has ended."""
     held: dict[int, list[pl.DataFrame]] = defaultdict(list)
     restarts: dict[int, int] = defaultdict(int)
 
@@ -96,7 +97,7 @@ def _tidied(rows: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, int, int]]:
         yield rows, 0, 0
         return
     edges = [0, *_restarts(time_ms), len(rows)]
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in itertools.pairwise(edges):
         piece = rows[start:end]
         if backward := int((np.diff(time_ms[start:end]) < 0).sum()):
             piece = piece.sort("time_ms", maintain_order=True)

@@ -1,4 +1,4 @@
-"""The tests of Still and Masciocchi (2010), "A saliency model predicts fixations in web interfaces".
+"""Tests from Still and Masciocchi (2010), "A saliency model predicts fixations in web interfaces".
 
 Their data have the shape (2, stimuli, fixations): observed, then shuffled.
 """

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gazeline.pipelines.pipeline import Pipeline
 
-NAMES = ("pages", "gaze")
+NAMES = ("pages", "gaze", "drives", "terms")
 
 
 def pipeline_named(name: str) -> "Pipeline[Any]":

@@ -63,9 +63,9 @@ class Pipeline(Generic[S]):
     """Rows about the whole run, made on the driver from what is staged."""
 
 
-def in_batches(items: pl.DataFrame) -> pl.DataFrame:
+def in_batches(items: pl.DataFrame, size: int | None = None) -> pl.DataFrame:
     return items.with_columns(
-        batch=pl.int_range(pl.len(), dtype=pl.Int32) // batch_size(len(items))
+        batch=pl.int_range(pl.len(), dtype=pl.Int32) // (size or batch_size(len(items)))
     )
 
 

@@ -180,9 +180,7 @@ def _finished(pipeline: Pipeline[S], request: Request[S]) -> bool:
 
 
 def _manifest(pipeline: Pipeline[S], request: Request[S]) -> Manifest:
-    manifest = request.run.manifest()
-    if manifest is None:
-        raise GazelineError(f"Run {request.run.id} has no plan in {request.run.store.url}.")
+    manifest = request.run.planned()
     _check_same(pipeline, request, vars(manifest))
     return manifest
 

@@ -69,15 +69,8 @@ def stimulus_key(stimulus: str) -> str:
 def read_regions(files: Files, location: str) -> RegionFile:
     by_stimulus: dict[str, list[Region]] = {}
     for number, row in enumerate(read_rows(files, location, COLUMNS, ("x", "y")), start=1):
-        x, y = row.number("x"), row.number("y")
-        region = Region(
-            row.cells.get("name", f"region {number}"),
-            row.cells.get("tag", "region").lower(),
-            x,
-            y,
-            _extent(row, x, "width", "right"),
-            _extent(row, y, "height", "bottom"),
-        )
+        name, tag = row.cells.get("name", f"region {number}"), row.cells.get("tag", "region")
+        region = Region(name, tag.lower(), *box_in(row))
         by_stimulus.setdefault(stimulus_key(row.cells.get("stimulus", "")), []).append(region)
     regions = [region for regions in by_stimulus.values() for region in regions]
     if not regions:
@@ -85,6 +78,11 @@ def read_regions(files: Files, location: str) -> RegionFile:
     if all(max(region.width, region.height) <= 1 for region in regions):
         raise InputError(f"The boxes in {location} look like fractions. Give them in pixels.")
     return RegionFile(by_stimulus)
+
+
+def box_in(row: Row) -> tuple[float, float, float, float]:
+    x, y = row.number("x"), row.number("y")
+    return x, y, _extent(row, x, "width", "right"), _extent(row, y, "height", "bottom")
 
 
 def _extent(row: Row, start: float, size: str, end: str) -> float:

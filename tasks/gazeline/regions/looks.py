@@ -19,7 +19,8 @@ def assign(points: NDArray[np.float64], boxes: Boxes) -> pl.DataFrame:
     for start in range(0, len(points), step):
         x, y = points[start : start + step].T[:, :, None]
         found.append(
-            np.argwhere((x >= left) & (x < right) & (y >= top) & (y < bottom)) + (start, 0)
+            np.argwhere((x >= left) & (x < right) & (y >= top) & (y < bottom))
+            + np.array([start, 0])
         )
     return pl.DataFrame(np.concatenate(found), {"point": pl.UInt32, "box": pl.UInt32}, orient="row")
 

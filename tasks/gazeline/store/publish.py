@@ -10,7 +10,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gazeline.errors import StoreError
 from gazeline.inputs.files import is_s3
 from gazeline.store.parts import Part
 from gazeline.store.run import Run
@@ -39,11 +38,7 @@ def read_parts(
     run: Run, tables: Collection[str], batches: Iterable[int] | None = None
 ) -> Iterator[Part]:
     """Those tables of all the round's parts or of some, in order, merged a few at a time."""
-    if batches is None:
-        if (manifest := run.manifest()) is None:
-            raise StoreError(f"Run {run.id} has no plan in {run.store.url}.")
-        batches = range(manifest.batches)
-    numbers, at_once = iter(batches), 1
+    numbers, at_once = iter(range(run.planned().batches) if batches is None else batches), 1
     with ThreadPoolExecutor(8 if is_s3(run.store.url) else 1) as pool:
         while group := list(itertools.islice(numbers, at_once)):
             merged = Part.merge(pool.map(lambda number: run.part(number, tables), group))

@@ -1,5 +1,6 @@
 """Read published tables."""
 
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -69,6 +70,16 @@ def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
     return run
 
 
+def latest_run(store: Store, pipeline: str | None = None) -> Run:
+    records = (record for run in finished_runs(store) if (record := run.record()))
+    own = [record for record in records if pipeline in (None, record["pipeline"])]
+    if not own:
+        raise InputError(
+            f"{store.url} has no finished {f'{pipeline} ' if pipeline else ''}run yet."
+        )
+    return Run(store, max(own, key=lambda record: record["finished_at"])["run_id"])
+
+
 def table_files(store: Store, folder: str) -> list[str]:
     return sorted(
         name for name in store.entries(folder) if name.endswith(".parquet") and "/." not in name
@@ -85,6 +96,20 @@ def read_chunks(
                 16_384, columns=columns
             ):
                 yield pl.DataFrame(chunk)
+
+
+def read_by_page(
+    run: Run, table: Table, columns: Sequence[str], wanted: pl.Expr
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each page's wanted rows, in the order of the plan. A page without any is left out."""
+    names = list(dict.fromkeys(["page_id", *columns, *wanted.meta.root_names()]))
+    groups = (
+        (str(page_id), rows.select(columns))
+        for chunk in read_chunks(run, table, names)
+        for (page_id,), rows in chunk.filter(wanted).group_by("page_id", maintain_order=True)
+    )
+    for page_id, pieces in itertools.groupby(groups, key=lambda group: group[0]):
+        yield page_id, pl.concat(rows for _, rows in pieces)
 
 
 def read_rows(run: Run, table: Table, wanted: pl.Expr | bool = True) -> pl.DataFrame:

@@ -17,7 +17,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gazeline.errors import InputError
+from gazeline.errors import InputError, StoreError
 from gazeline.store.parts import Part
 from gazeline.store.store import STAGING, MissingFileError, Store
 from gazeline.store.tables.declaration import FORMAT_VERSION, VERSION_KEY
@@ -106,6 +106,11 @@ class Run:
             return None
         check_version(fields["format_version"], self.store.path(name))
         return Manifest(**fields)
+
+    def planned(self) -> Manifest:
+        if (manifest := self.manifest()) is None:
+            raise StoreError(f"Run {self.id} has no plan in {self.store.url}.")
+        return manifest
 
     def in_round(self, number: int) -> "Run":
         return replace(self, round=number)

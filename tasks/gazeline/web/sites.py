@@ -41,9 +41,9 @@ class SiteOptions(BaseModel):
     """CSS selectors of elements to hide."""
     sitemaps: bool = False
     """Add the pages in each site's sitemaps, found through robots.txt."""
-    depth: int = Field(0, ge=0)
+    depth: int = Field(default=0, ge=0)
     """Follow links within the site this many steps."""
-    max_pages: int | None = Field(None, ge=1)
+    max_pages: int | None = Field(default=None, ge=1)
     """The most pages to find on one site. Without it, links stop at 1,000 and sitemaps go on."""
     include: Texts = []
     """Keep only the pages that match one of these patterns."""

@@ -176,4 +176,4 @@ class _State:
             return Shown(*numbers, centred=True)  # type: ignore[arg-type, misc]
         if screen and how == "CENTER":
             return Shown(screen.width_px / 2, screen.height_px / 2, centred=True)
-        return screen and Shown(0, 0, screen.width_px, screen.height_px)
+        return Shown(0, 0, screen.width_px, screen.height_px) if screen else None

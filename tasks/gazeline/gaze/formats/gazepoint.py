@@ -1,4 +1,4 @@
-"""Gazepoint Analysis. `all_gaze` has every sample; `fixations` has the last one of each fixation."""
+"""Gazepoint Analysis. `all_gaze` has every sample, and `fixations` the last of each fixation."""
 
 from collections.abc import Iterator
 

@@ -17,10 +17,12 @@ _INVALID = ("0", "0.0", "false", "invalid", "no")
 _OF = "(gaze|eye|por|fix|fixation)?(point|pos|position)?"
 _COLUMNS = {
     "recording": "recording(id|name)? session(id|name)?",
-    "participant": "participant(id|name|nr)? (subject|subj|sub)(id|name|nr)? viewer observer user(id)?",
+    "participant": "participant(id|name|nr)? (subject|subj|sub)(id|name|nr)? "
+    "viewer observer user(id)?",
     "trial": "trial(id|index|nr|no|number|name)?",
     "stimulus": "(stimulus|stim)(id|name|file)? image(id|name|file)? picture media(name)? url page",
-    "time": f"(time|timestamp|t){TIME_SUFFIX} (sample|gaze|tracker|device)time(stamp)?{TIME_SUFFIX}",
+    "time": f"(time|timestamp|t){TIME_SUFFIX} "
+    f"(sample|gaze|tracker|device)time(stamp)?{TIME_SUFFIX}",
     "start": f"(fix|fixation)?(start|onset|begin)(time|timestamp)?{TIME_SUFFIX}",
     "end": f"(fix|fixation)?(end|offset|stop)(time|timestamp)?{TIME_SUFFIX}",
     "duration": f"(fix|fixation)?(duration|dur){TIME_SUFFIX}",

@@ -203,7 +203,7 @@ def _workbook_headers(source: Source) -> Iterator[Header]:
                 ]
                 if len(alike) > 1:
                     raise InputError(
-                        f"{source.location} has gaze on the sheets {alike[0][0]} and {alike[1][0]}. "
+                        f"{source.location} has gaze on both {alike[0][0]} and {alike[1][0]}. "
                         "Save each as a file, or join them with a `participant` column."
                     )
                 yield alike[0][1][alike[0][2].index(names) + 1 :, list(wanted)]

@@ -75,7 +75,7 @@ def read_events(export: Export) -> Iterator[pl.DataFrame]:
                 times = {f"{it}_ms": _first_number(row, it, per=1000) for it in ("start", "end")}
                 labels = {"trial": row.get("trial"), "stimulus": showing}
                 events.append({"kind": kind, "eye": eye, **labels, **values, **times})
-        schema = {**EVENT_SCHEMA, "trial": pl.String, "stimulus": pl.String}
+        schema = pl.Schema({**EVENT_SCHEMA, "trial": pl.String(), "stimulus": pl.String()})
         export.add_events(export.label(pl.DataFrame(events, schema).drop_nulls("end_ms"), like))
     yield from ()
 

@@ -154,10 +154,10 @@ def _with_corner(rows: pl.DataFrame) -> pl.DataFrame:
 def _describe(viewing: Viewing, rows: pl.DataFrame) -> None:
     first = rows.row(0, named=True)
     size = numbers_in(first.get("resolution")) or [
-        first.get(f"screen_{it}") for it in ("width", "height")
+        first.get(f"screen_{it}") or 0 for it in ("width", "height")
     ]
     if len(size) == 2 and all(size):
-        viewing.screen = Screen(*size)  # type: ignore[arg-type]
+        viewing.screen = Screen(*size)
     if first.get("left") is not None:
         # A web page is shown at its own size, in a window that is smaller.
         is_page = "://" in (viewing.stimulus or "") or first.get("scroll_y") is not None

@@ -1,4 +1,4 @@
-"""The `gaze` pipeline: read and detect for each file, then assign and evaluate for each stimulus."""
+"""The `gaze` pipeline: read and detect by file, then assign and evaluate by stimulus."""
 
 from gazeline.pipelines.gaze import files, stimuli
 from gazeline.pipelines.gaze.conclusions import conclude

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from gazeline.metrics.intervals import mean_with_interval
 from gazeline.pipelines.gaze.first_fixations import fixation_saliency
 from gazeline.pipelines.gaze.region_rows import CHOICES
 from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.pipelines.metric_means import metric_means
 from gazeline.pipelines.pipeline import Request
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
@@ -22,7 +22,7 @@ CUT_OFFS = (3, 5, 7, 10)
 
 def conclude(request: Request[GazeSettings]) -> Iterator[Rows]:
     run = request.run.in_round(1)
-    if means := list(_means(run)):
+    if means := list(metric_means(run)):
         yield {METRICS.name: pl.DataFrame(means, infer_schema_length=None)}
     tests = list(_top_matches(run))
     if chunks := list(fixation_saliency(run)):
@@ -32,24 +32,6 @@ def conclude(request: Request[GazeSettings]) -> Iterator[Rows]:
             tests += [test | {"model": model} for test in _still_tests(own)]
     if tests:
         yield {STATISTICS.name: pl.DataFrame(tests, infer_schema_length=None).fill_nan(None)}
-
-
-def _means(run: Run) -> Iterator[dict[str, Any]]:
-    chunks = [
-        it.select("model", "metric", "value").drop_nulls() for it in staged_rows(run, METRICS.name)
-    ]
-    for (model, metric), own in (
-        pl.concat(chunks).group_by("model", "metric", maintain_order=True) if chunks else ()
-    ):
-        value, low, high = mean_with_interval(own["value"].to_numpy())
-        yield {
-            "model": model,
-            "metric": metric,
-            "value": value,
-            "low": low,
-            "high": high,
-            "stimuli": len(own),
-        }
 
 
 def _still_tests(saliency: pl.DataFrame) -> Iterator[dict[str, Any]]:

@@ -18,13 +18,9 @@ from gazeline.pipelines.gaze.settings import GazeSettings
 def read_events(
     export: Export, settings: GazeSettings, watch: Stopwatch
 ) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
-    """The events, the tally of each viewing with samples, and whether the events are the vendor's."""
+    """The events, the tally of each viewing with samples, and whether the vendor found them."""
     detector, found, tallies = settings.sample_detector(), [EVENT_SCHEMA.to_frame()], []
-    reading = follow_restarts(stretches(read_export(export)), export)
-    while True:
-        with watch.stage("read"):
-            if (stretch := next(reading, None)) is None:
-                break
+    for stretch in watch.timed("read", follow_restarts(stretches(read_export(export)), export)):
         with watch.stage("detect"):
             viewing = export.viewings[stretch.viewing]
             scale = Scale.of(viewing.unit, settings.screen or viewing.screen, viewing.px_per_deg)

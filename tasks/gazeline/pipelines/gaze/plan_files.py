@@ -13,6 +13,7 @@ from gazeline.pipelines.gaze.catalogue import Catalogue
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.pipeline import Plan, Request, in_batches
 from gazeline.regions.files import read_regions
+from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
 
 MAP_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
@@ -40,6 +41,8 @@ def plan_files(request: Request[GazeSettings]) -> Plan:
         raise InputError("Name the exports to read, or a folder of them.")
     # A wrong option should be named now, and not after all the exports have been read.
     Catalogue.of_stimuli(store, settings)
+    for model in settings.models:
+        check_model(model, store.files)
     for folder in settings.maps:
         Catalogue.of_folder(store.files, folder, MAP_SUFFIXES)
     if settings.regions:

@@ -43,7 +43,7 @@ def input_name(run: Run, name: int | str) -> str:
 def plan_stimuli(request: Request[GazeSettings]) -> Plan:
     run = request.run
     with tempfile.TemporaryDirectory(prefix="gazeline-") as scratch:
-        paths = []
+        paths: list[Path] = []
         for rows in staged_rows(run.in_round(0), LOOKS):
             paths.append(Path(scratch, str(len(paths))))
             rows.write_parquet(paths[-1], compression="lz4")

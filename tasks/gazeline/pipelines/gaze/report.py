@@ -4,7 +4,8 @@ from typing import Any
 
 from polars import col
 
-from gazeline.pipelines.gaze.summaries import first_fixation_charts, metric_charts, overall_metrics
+from gazeline.pipelines.gaze.summaries import first_fixation_charts, metric_charts
+from gazeline.pipelines.metric_means import overall_metrics, training_warnings
 from gazeline.pipelines.reports import render
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
@@ -43,6 +44,7 @@ def render_report(run: Run, record: dict[str, Any]) -> str:
         without_picture=stimuli.filter(status="no_picture")["stimulus"].to_list(),
         stimuli=[it for it in shown if it["comparison_path"] or it["regions"]],
         metric_charts=list(metric_charts(overall_metrics(run))),
+        training_warnings=training_warnings(overall_metrics(run)),
         first_fixation_charts=first_fixation_charts(run),
         statistics=read_rows(run, STATISTICS, col("analysis") != "pairwise").to_dicts(),
     )

@@ -14,7 +14,7 @@ from gazeline.gaze.screen import Screen
 from gazeline.inputs.fields import Location, Locations, Texts
 from gazeline.metrics.fixation_maps import SIGMA_PX
 from gazeline.pipelines.settings import Settings
-from gazeline.saliency.models import load_model
+from gazeline.saliency.models import named_models
 
 PRIOR, HUMAN = "fitted_prior", "human"
 
@@ -80,12 +80,10 @@ class GazeSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.models = list(dict.fromkeys(self.models))
-        for name in self.models:
-            load_model(name)
-        names = [*self.models, *self.map_folders, PRIOR, HUMAN]
+        self.models = list(named_models(self.models).values())
+        names = [*named_models(self.models), *self.map_folders, PRIOR, HUMAN]
         if len(set(names)) < len(self.models) + len(self.maps) + 2:
-            raise ValueError("Each folder of maps needs a name that no other model has")
+            raise ValueError("Each folder of maps needs a name that no model has")
         if self.to_s is not None and self.to_s <= self.from_s:
             raise ValueError("The time window must end after it starts")
         if (self.maps or self.marks) and not (self.stimuli or self.pages_run):

@@ -4,6 +4,7 @@ import functools
 import io
 import json
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 import numpy as np
 import polars as pl
@@ -25,7 +26,8 @@ from gazeline.pipelines.gaze.settings import HUMAN, PRIOR, GazeSettings
 from gazeline.pipelines.pipeline import Request, failure_row
 from gazeline.saliency.files import read_map
 from gazeline.saliency.maps import density
-from gazeline.saliency.models import load_model
+from gazeline.saliency.models import load_model, named_models
+from gazeline.saliency.network import is_among
 from gazeline.saliency.prior import position_prior
 from gazeline.saliency.scanpath import scanpath
 from gazeline.store.content import ContentFiles, digest
@@ -51,6 +53,10 @@ class StimulusProcessor:
     def __init__(self, run: Run, settings: GazeSettings) -> None:
         self._run, self._settings, self._files = run, settings, ContentFiles(run)
         self._pool = self._input(POOL)
+        self._models = {
+            name: load_model(it, run.store.files)
+            for name, it in named_models(settings.models).items()
+        }
 
     def process(self, item: Item, watch: Stopwatch) -> Rows:
         everything = self._input(item["number"])
@@ -69,12 +75,22 @@ class StimulusProcessor:
         rows, maps = {}, {}
         if item["location"]:
             with watch.stage("saliency"):
-                image = decode_image(self._run.store.files.read(item["location"]), item["stimulus"])
+                data = self._run.store.files.read(item["location"])
+                image = decode_image(data, item["stimulus"])
                 maps = self._maps(item, image)
             with watch.stage("evaluate"):
                 truth = self._truth(item, seen, image)
-                rows = {METRICS.name: _metrics(maps, truth, seen)} | first_fixation_rows(maps, seen)
+                taught = [
+                    name for name, it in self._models.items() if is_among(image, it.trained_on)
+                ]
+                metrics = _metrics(maps, truth, seen).with_columns(
+                    in_training=col("model").is_in(taught).cast(pl.Int32) * col("stimuli")
+                )
+                rows = {METRICS.name: metrics} | first_fixation_rows(maps, seen)
             with watch.stage("draw"):
+                row["picture_path"] = self._files.add(
+                    data, PurePosixPath(item["location"]).suffix.lower()
+                )
                 row |= {"width": truth.width, "height": truth.height} | self._draw(
                     image, maps, truth, seen
                 )
@@ -94,8 +110,7 @@ class StimulusProcessor:
     def _maps(self, item: Item, image: Rgb) -> dict[str, Values]:
         height, width = image.shape[:2]
         maps: dict[str, Values] = {
-            name: density(load_model(name).predict(image), width, height)
-            for name in self._settings.models
+            name: density(it.predict(image), width, height) for name, it in self._models.items()
         }
         for name, location in json.loads(item["maps"]).items():
             maps[name] = read_map(self._run.store.files.read(location), location, width, height)

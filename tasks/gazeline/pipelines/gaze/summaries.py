@@ -11,7 +11,7 @@ from gazeline.metrics.intervals import mean_with_interval
 from gazeline.pipelines.gaze.settings import HUMAN, PRIOR
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
-from gazeline.store.tables.stimuli import FIXATION_SALIENCY, METRICS
+from gazeline.store.tables.stimuli import FIXATION_SALIENCY
 
 METRIC_NAMES = {
     "nss": "NSS",
@@ -20,12 +20,8 @@ METRIC_NAMES = {
     "cc": "CC",
     "sim": "SIM",
     "kl": "KL (lower is better)",
-    "information_gain": "Information gain (bits)",
+    "information_gain": "IG (information gain, bits)",
 }
-
-
-def overall_metrics(run: Run) -> pl.DataFrame:
-    return read_rows(run, METRICS, col("stimulus").is_null())
 
 
 def metric_charts(overall: pl.DataFrame) -> Iterator[str]:

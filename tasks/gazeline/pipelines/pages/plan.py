@@ -15,6 +15,7 @@ from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pipeline import Plan, Request, batch_size, in_batches
 from gazeline.regions.files import RegionFile, read_regions
+from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
 from gazeline.store.reading import finished_run, read_chunks
 from gazeline.store.run import Item, Run
@@ -48,6 +49,7 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
     if bool(request.sources) == bool(settings.from_run):
         raise InputError("Name the pages to capture, or give --from-run; one of the two.")
     regions = read_regions(files, settings.regions) if settings.regions else None
+    check_model(settings.model, files)
     credentials = Credentials.read(settings, files)
     if settings.from_run:
         items = _stored_items(finished_run(request.run.store, settings.from_run, "pages"), regions)

@@ -52,7 +52,7 @@ class PageProcessor:
     def __init__(self, run: Run, credentials: Credentials) -> None:
         self._store, self._settings = run.store, credentials.settings
         self._files = ContentFiles(run)
-        self._model = load_model(self._settings.model)
+        self._model = load_model(self._settings.model, run.store.files)
         self._visitor = Visitor(credentials, run.store.files)
         # A whole page can take hundreds of megabytes, so only one is unpacked at a time.
         self._room = threading.Semaphore(

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from gazeline.inputs.fields import Location
 from gazeline.pipelines.settings import Settings
-from gazeline.saliency.models import load_model
+from gazeline.saliency.models import model_name
 from gazeline.web.scoring import METHODS
 from gazeline.web.sites import Site, SiteOptions
 from gazeline.web.urls import is_http, normalise
@@ -77,8 +77,7 @@ class PagesSettings(Settings, SiteOptions):
             raise ValueError(
                 f"There is no method {self.method!r}. Choose from {', '.join(METHODS)}"
             )
-        self.model = self.model or METHODS[self.method].default_model
-        load_model(self.model)
+        self.model = model_name(self.model or METHODS[self.method].default_model)
         return self
 
     @property

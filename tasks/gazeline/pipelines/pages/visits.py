@@ -2,28 +2,23 @@
 
 import functools
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import quote
 
-from gazeline.engine.coordinator import pause, turn
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, is_s3
 from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.politeness import politely
 from gazeline.store.run import Item
 from gazeline.web.browser import Browser
 from gazeline.web.fetcher import Fetcher
-from gazeline.web.manners import MAX_WAIT_S, Pace, pace_for, with_backoff
+from gazeline.web.manners import pace_for
 from gazeline.web.robots import Robots, RobotsCache, fetch_robots
-from gazeline.web.statuses import HttpError
 from gazeline.web.urls import is_http, origin_of
 from gazeline.web.viewports import parse_viewport
 from gazeline.web.visit import Capture, Visit
-
-T = TypeVar("T")
 
 # A page's scripts read with the worker's credentials, so they get only what pages are made of.
 _PAGE_PARTS = re.compile(
@@ -67,7 +62,7 @@ class Visitor:
                 (origin_of(url), visit.named), lambda: self._fetch_robots(url, visit)
             )
             robots.check(url)
-        return _politely(
+        return politely(
             pace_for(url, site, robots.crawl_delay_s), lambda: self.browser.capture(visit)
         )
 
@@ -75,7 +70,7 @@ class Visitor:
         pace = pace_for(url, self._settings.site_for(url))
         with Fetcher(visit) as fetcher:
             return fetch_robots(
-                origin_of(url), lambda *request: _politely(pace, lambda: fetcher.get(*request))
+                origin_of(url), lambda *request: politely(pace, lambda: fetcher.get(*request))
             )
 
     def _read_from_bucket(self, bucket: str, path: str) -> bytes | None:
@@ -83,16 +78,3 @@ class Visitor:
             if _PAGE_PARTS.search(path):
                 return self._files.read(f"s3://{bucket}{path}")
         return None
-
-
-def _politely(pace: Pace, request: Callable[[], T]) -> T:
-    def in_turn() -> T:
-        with turn(pace.host, pace.at_once, pace.gap_s, MAX_WAIT_S):
-            try:
-                return request()
-            except HttpError as refusal:
-                if refusal.busy:  # Before the turn ends, or the next page would slip in.
-                    pause(pace.host, refusal.retry_after_s or 0)
-                raise
-
-    return with_backoff(in_turn, functools.partial(pause, pace.host))

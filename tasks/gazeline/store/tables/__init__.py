@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from gazeline.store.tables import gaze, pages, runs, stimuli
+from gazeline.store.tables import drives, gaze, pages, runs, stimuli, terms
 from gazeline.store.tables.declaration import Table
 
 
@@ -10,4 +10,8 @@ def declared_in(module: ModuleType) -> list[Table]:
     return [value for value in vars(module).values() if isinstance(value, Table)]
 
 
-TABLES = {it.name: it for module in (runs, pages, gaze, stimuli) for it in declared_in(module)}
+TABLES = {
+    it.name: it
+    for module in (runs, pages, gaze, stimuli, drives, terms)
+    for it in declared_in(module)
+}

@@ -37,6 +37,7 @@ STIMULI = Table(
         optional(
             "fixations_off_image", LONG, "The included fixations that do not. They are left out."
         ),
+        file_column("picture_path", "A copy of the picture."),
         file_column("heatmap_path", "Measured attention, as JPEG."),
         file_column(
             "comparison_path", "Heat maps and scanpaths, measured beside predicted, as JPEG."
@@ -115,12 +116,15 @@ METRICS = Table(
         Column(
             "metric",
             TEXT,
-            "`auc_judd`, `shuffled_auc`, `nss`, `cc`, `kl`, `sim` or `information_gain`.",
+            "`auc_judd`, `shuffled_auc`, `nss`, `cc`, `kl`, `sim` or `information_gain`. Drives "
+            "add `accuracy`, `sensitivity`, `specificity`, `precision`, and counts such as "
+            "`true_positives`.",
         ),
         optional("value", REAL, "Null where it is not defined, as without fixations."),
         optional("low", REAL, "For a mean, the lower end of its 95% bootstrap interval."),
         optional("high", REAL, "The upper end."),
         Column("stimuli", INT, "How many stimuli the value rests on."),
+        Column("in_training", INT, "How many of them the model was trained on, which flatters it."),
     ),
 )
 

@@ -1,0 +1,1 @@
+"""Scripts that set up, run and rebuild parts of the project."""

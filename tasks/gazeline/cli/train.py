@@ -1,0 +1,191 @@
+"""`gazeline train`."""
+
+import json
+import os
+import statistics
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from gazeline.cli.detectors import show_precision
+from gazeline.cli.options import StoreArgument, option, sources
+from gazeline.cli.terminal import counted, err, out, plain, say
+from gazeline.errors import GazelineError, InputError
+from gazeline.training.progress import Progress
+
+if TYPE_CHECKING:
+    from gazeline.training.saliency import Score
+    from gazeline.training.saliency.examples import Example
+
+FINE_TUNING_STEPS, DISTILLING_STEPS = 200, 3000
+
+train = typer.Typer(no_args_is_help=True, help="Train a model on your own data. It needs PyTorch.")
+
+
+@train.command()
+def saliency(
+    store: StoreArgument,
+    file: Annotated[str, option("The ONNX file to write.", None, "FILE", "--out")],
+    run_id: Annotated[
+        list[str] | None,
+        option("A gaze run to learn from; by default the latest. Repeatable.", None, "ID"),
+    ] = None,
+    model: Annotated[
+        str, option("Start from web (the default), road or a file.", None, "NAME")
+    ] = "web",
+    steps: Annotated[
+        int | None, option("By default 200, or 3,000 for a new model.", None, "N")
+    ] = None,
+    seed: Annotated[int, option("By default 0.", None, "N")] = 0,
+    new: Annotated[
+        Literal["web", "road"] | None,
+        option("Distil a new model of this kind from a teacher.", "New models"),
+    ] = None,
+    unlabelled: Annotated[
+        list[str] | None,
+        option("Pictures for the teacher to label. Repeatable.", "New models", "DIR"),
+    ] = None,
+    views: Annotated[
+        int, option("How many views it labels; by default 1,000.", "New models", "N")
+    ] = 1000,
+) -> None:
+    """Train a saliency model on the stimuli and fixations of gaze runs."""
+    path = _check(file, steps, needs_torch=True)
+    if views < 0 or (unlabelled and not new):
+        raise InputError("--unlabelled needs --new, and --views cannot be below 0.")
+    from gazeline.inputs.files import Files
+    from gazeline.saliency.models import MODELS, SHIPPED, model_name
+    from gazeline.training.saliency import distil, fine_tune
+
+    if (start := model_name(model)) in MODELS.keys() - SHIPPED:
+        raise InputError(
+            f"{model} cannot be trained. Start from {' or '.join(SHIPPED)}, or from a file."
+        )
+    by_run = _examples(store, run_id)
+    examples = [it for own in by_run.values() for it in own]
+    with _progress() as progress:
+        if new:
+            count = steps or DISTILLING_STEPS
+            trained = distil(examples, unlabelled or [], Files(), new, views, count, seed, progress)
+        else:
+            trained = fine_tune(
+                examples, start, Files(), steps or FINE_TUNING_STEPS, seed, progress
+            )
+    _write(path, trained.onnx)
+    _show_scores(trained.scores, by_run)
+    say(f"Trained on {counted(len(examples), 'stimulus', 'stimuli')}. Use it with --model {path}")
+
+
+@train.command()
+def detector(
+    sets: Annotated[
+        list[str], sources("SET...", "Pictures with YOLO, COCO, Vistas or CSV labels.")
+    ],
+    file: Annotated[str, option("The ONNX file to write.", None, "FILE", "--out")],
+    then: Annotated[
+        list[str] | None, option("Go on with this set. Repeatable.", None, "SET")
+    ] = None,
+    background: Annotated[
+        list[str] | None, option("Pictures with no billboard. Repeatable.", None, "DIR")
+    ] = None,
+    architecture: Annotated[
+        Literal["gazeline", "yolov5", "faster-rcnn"], option("By default our own.")
+    ] = "gazeline",
+    model: Annotated[
+        str | None,
+        option("Start from this file, or `new`, and not from stock weights.", None, "FILE"),
+    ] = None,
+    steps: Annotated[int, option("For each stage; by default 1,000.", None, "N")] = 1000,
+    seed: Annotated[int, option("By default 0.", None, "N")] = 0,
+    use_all: Annotated[
+        bool,
+        option("After scoring, learn from the held-out pictures too.", None, None, "--use-all"),
+    ] = False,
+    yolo: Annotated[
+        str | None, option("Ultralytics' command, for yolov5.", None, "PATH", "--yolo")
+    ] = None,
+) -> None:
+    """Train a billboard detector, and score it on the pictures that it held out."""
+    path = _check(file, steps, needs_torch=architecture != "yolov5")
+    from gazeline.inputs.files import Files
+    from gazeline.training.detector import Recipe, train_detector
+
+    stages = [sets, then] if then else [sets]
+    recipe = Recipe(stages, background or [], architecture, model, steps, seed, use_all, yolo)
+    with _progress() as progress:
+        data, scores = train_detector(recipe, Files(), progress)
+    _write(path, data)
+    show_precision("Held out of", scores)
+    say(f"Use it with --detector {path}")
+
+
+def _check(file: str, steps: int | None, needs_torch: bool) -> Path:
+    """Name what is wrong before the training, and not after it."""
+    path = Path(file).resolve()
+    if path.suffix != ".onnx" or not os.access(path.parent, os.W_OK):
+        raise InputError(
+            f"--out must end in .onnx and lie in a folder that you can write, unlike {file}."
+        )
+    if steps is not None and steps < 1:
+        raise InputError("--steps must be above 0.")
+    if needs_torch and not (find_spec("torch") and find_spec("timm")):
+        raise GazelineError(
+            "Training needs PyTorch and timm. In a checkout: pip install '.[train]'"
+        )
+    return path
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    import rich.progress
+
+    with rich.progress.Progress(console=err, disable=not err.is_terminal) as bar:
+
+        def progress(name: str, total: int) -> Callable[[], None]:
+            task = bar.add_task(name, total=total)
+            if bar.disable:
+                err.print(name, style="dim")
+            return lambda: bar.advance(task)
+
+        yield progress
+
+
+def _write(path: Path, model: bytes) -> None:
+    try:
+        path.write_bytes(model)
+    except OSError as error:
+        raise GazelineError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _examples(location: str, run_ids: list[str] | None) -> dict[str, list["Example"]]:
+    from gazeline.store.reading import existing_store, finished_run, latest_run
+    from gazeline.training.saliency.examples import read_examples
+
+    store, by_run = existing_store(location), {}
+    for run in [finished_run(store, it, "gaze") for it in run_ids or ()] or [
+        latest_run(store, "gaze")
+    ]:
+        settings = json.loads((run.record() or {})["settings"])
+        by_run[run.id] = list(read_examples(run, settings["sigma_px"]))
+        if not by_run[run.id]:
+            raise InputError(
+                f"Run {run.id} has no pictures with fixations. Run gaze with --stimuli."
+            )
+    return by_run
+
+
+def _show_scores(scores: list["Score"], by_run: dict[str, list["Example"]]) -> None:
+    from rich.table import Table
+
+    table = Table("Run", "Model", "Held out", "NSS", "CC", box=None, header_style="dim")
+    for run_id, examples in by_run.items():
+        for model in dict.fromkeys(score.model for score in scores):
+            ids = set(map(id, examples))
+            if own := [it for it in scores if it.model == model and id(it.example) in ids]:
+                means = (statistics.mean(getattr(it, name) for it in own) for name in ("nss", "cc"))
+                table.add_row(run_id, plain(model), str(len(own)), *(f"{it:.3f}" for it in means))
+    out.print(table)

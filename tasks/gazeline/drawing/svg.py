@@ -1,0 +1,31 @@
+"""The pieces and colours of our SVG charts."""
+
+from html import escape
+
+INK, MUTED, GRID = "#171c2b", "#646c7d", "#e1e4ec"
+COLOURS = ("#d61f4e", "#3146aa", "#008566", "#b86e00")
+
+
+def svg(title: str, width: int, height: int, parts: list[str]) -> str:
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" '
+        f'aria-label="{escape(title)}" font-family="system-ui, sans-serif" font-size="12">'
+        f"{''.join(parts)}</svg>"
+    )
+
+
+def text(
+    x: float, y: float, words: str, colour: str = MUTED, anchor: str = "middle", weight: int = 400
+) -> str:
+    style = f'fill="{colour}" text-anchor="{anchor}" font-weight="{weight}"'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(words)}</text>'
+
+
+def line(x1: float, y1: float, x2: float, y2: float, colour: str, width: int = 1) -> str:
+    return (
+        f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{colour}" stroke-width="{width}"/>'
+    )
+
+
+def dot(x: float, y: float, colour: str) -> str:
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{colour}"/>'

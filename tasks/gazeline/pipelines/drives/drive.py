@@ -1,0 +1,113 @@
+"""A drive as the later rounds need it: its frames' times and its gaze, read once and staged."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files
+from gazeline.inputs.images import Rgb, decode_image
+from gazeline.regions.files import stimulus_key
+from gazeline.road.camera import Camera
+from gazeline.road.video import Timeline, read_frames
+from gazeline.store.parts import Part
+from gazeline.store.run import Run
+
+WORKING_WIDTH_PX = 1000  # The networks need no more, and colour conversion is not free.
+
+
+@dataclass(frozen=True)
+class Frame:
+    number: int
+    image: Rgb
+    size: tuple[int, int]
+    """The frame's own. `image` may be smaller."""
+
+
+@dataclass(frozen=True)
+class Drive:
+    name: str
+    location: str
+    camera: Camera
+    frames: pl.DataFrame
+    """Those to process: `frame`, `time_s`, `lasts_s`, and for pictures `file` and `path`."""
+    timeline: Timeline | None
+    gaze: pl.DataFrame
+    """`viewer`, `frame`, `time_s`, `x`, `y`, `fixating`, and the frame's `width` and `height`.
+
+    On stills, a row is a fixation.
+    """
+    notes: list[str]
+
+    @property
+    def is_timed(self) -> bool:
+        return not self.frames["time_s"].has_nulls()
+
+    def label_key(self, frame: int) -> str:
+        """Ultralytics names a video's labels after the video and the frame, from 1."""
+        if self.timeline is None:
+            return stimulus_key(self.frames["file"][int(self.frames["frame"].search_sorted(frame))])
+        return f"{stimulus_key(self.location).rpartition('.')[0]}_{frame + 1}"
+
+    def read(
+        self, files: Files, numbers: NDArray[np.int64], problems: list[str], small: bool = True
+    ) -> Iterator[Frame]:
+        """The frames that can be read. `problems` is told of each picture that cannot."""
+        if timeline := self.timeline:
+            size, shrink = timeline.size, -(-max(timeline.size) // WORKING_WIDTH_PX) if small else 1
+            shrink -= shrink > 1 and max(size) / shrink < 0.85 * WORKING_WIDTH_PX
+            working = size[0] // shrink, size[1] // shrink
+            for number, image in read_frames(files, self.location, timeline, numbers, working):
+                yield Frame(number, image, size)
+            return
+        for number, name, path in self.frames["frame", "file", "path"][
+            self.frames["frame"].search_sorted(numbers)
+        ].rows():
+            try:
+                image = decode_image(files.read(path), name)
+            except InputError as error:
+                problems.append(str(error))
+            else:
+                yield Frame(number, image, (image.shape[1], image.shape[0]))
+
+    def stage(self, run: Run, number: int) -> None:
+        facts = {"name": self.name, "location": self.location, "notes": self.notes}
+        frames = {"_frames": self.frames, "_gaze": self.gaze}
+        line = None
+        if timeline := self.timeline:
+            frames |= {
+                f"_{it}": pl.DataFrame({it: getattr(timeline, it)}) for it in ("stamps", "keys")
+            }
+            line = str(timeline.tick_s), timeline.size, timeline.damage
+        frames["_facts"] = pl.DataFrame(
+            {"json": [json.dumps([facts, self.camera.field_of_view_deg, line])]}
+        )
+        run.store.put(_name(run, number), Part.of(run.id, frames, 0, {}).to_bytes())
+
+    @classmethod
+    def staged(cls, run: Run, number: int) -> "Drive":
+        tables = Part.from_bytes(run.store.get(_name(run, number))).tables
+        rows = {name: pl.DataFrame(it) for name, it in tables.items()}
+        facts, field_of_view_deg, line = json.loads(rows["_facts"].item())
+        drive = cls(
+            **facts,
+            camera=Camera(field_of_view_deg),
+            frames=rows["_frames"],
+            timeline=None,
+            gaze=rows["_gaze"],
+        )
+        if line is None:
+            return drive
+        stamps, keys = (rows[f"_{it}"][it].to_numpy() for it in ("stamps", "keys"))
+        return replace(
+            drive, timeline=Timeline(stamps, keys, Fraction(line[0]), tuple(line[1]), line[2])
+        )
+
+
+def _name(run: Run, number: int) -> str:
+    return f"{run.staging}/drives/{number}"

@@ -1,0 +1,41 @@
+"""Each model's metrics over all the stimuli of a run."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from gazeline.metrics.intervals import mean_with_interval
+from gazeline.store.publish import staged_rows
+from gazeline.store.reading import read_rows
+from gazeline.store.run import Run
+from gazeline.store.tables.stimuli import METRICS
+
+
+def metric_means(run: Run) -> Iterator[dict[str, Any]]:
+    columns = ["model", "metric", "value", "in_training"]
+    chunks = [it[columns].drop_nulls() for it in staged_rows(run, METRICS.name)]
+    scores = pl.concat([METRICS.empty()[columns], *chunks])
+    for (model, metric), own in scores.group_by("model", "metric", maintain_order=True):
+        value, low, high = mean_with_interval(own["value"].to_numpy())
+        counts = {"stimuli": len(own), "in_training": own["in_training"].sum()}
+        yield {"model": model, "metric": metric, "value": value, "low": low, "high": high, **counts}
+
+
+def training_warnings(overall: pl.DataFrame) -> list[str]:
+    seen = overall.filter(pl.col("in_training") > 0, metric="nss")[
+        "model", "in_training", "stimuli"
+    ]
+    return [
+        f"{model} was trained on {count} of these {total} stimuli, which flatters its scores."
+        for model, count, total in seen.rows()
+    ]
+
+
+def overall_metrics(run: Run) -> pl.DataFrame:
+    return read_rows(run, METRICS, pl.col("stimulus").is_null())
+
+
+def by_model(overall: pl.DataFrame) -> dict[str, dict[str, float | None]]:
+    groups = overall.group_by("model", maintain_order=True)
+    return {str(model): dict(own["metric", "value"].rows()) for (model,), own in groups}

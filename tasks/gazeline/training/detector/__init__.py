@@ -1,0 +1,101 @@
+"""Train a billboard detector on one or two stages of labelled sets, and score it on the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files, absolute
+from gazeline.road.detector import SHIPPED, Detector, detector_file, detector_name
+from gazeline.road.labels import Labels, labelled_pictures
+from gazeline.road.precision import Precision, measure
+from gazeline.training.detector.scenes import Pictures, Scenes, split
+from gazeline.training.pictures import picture_paths
+from gazeline.training.progress import Progress
+
+Architecture = Literal["gazeline", "yolov5", "faster-rcnn"]
+
+NEW = "new"
+NEW_RATE, FINE_TUNING_RATE = 3e-3, 4e-4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    stages: Sequence[Sequence[str]]
+    """Each stage's sets."""
+    backgrounds: Sequence[str]
+    architecture: Architecture
+    start: str | None
+    steps: int
+    seed: int
+    use_all: bool
+    yolo: str | None
+
+
+def train_detector(
+    recipe: Recipe, files: Files, progress: Progress
+) -> tuple[bytes, dict[str, Precision]]:
+    """The ONNX file, and the scores on each set's held-out pictures."""
+    if recipe.use_all and recipe.architecture != "gazeline":
+        raise InputError("--use-all is for our own architecture.")
+    sets = {
+        name: labelled_pictures(files, absolute(name)) for stage in recipe.stages for name in stage
+    }
+    empty = [
+        (path, Labels()) for folder in recipe.backgrounds for path in picture_paths(files, folder)
+    ]
+    stages = [
+        Scenes(files, [*(split(sets[name])[0] for name in stage), empty]) for stage in recipe.stages
+    ]
+    if not all(scenes.with_boards for scenes in stages):
+        raise InputError("The pictures to train on have no billboards.")
+
+    def scored(model: bytes) -> dict[str, Precision]:
+        held: dict[str, Pictures] = {name: split(pictures)[1] for name, pictures in sets.items()}
+        return {name: measure(Detector(model, NEW), files, it) for name, it in held.items() if it}
+
+    if recipe.architecture == "yolov5":
+        from gazeline.training.detector import yolov5
+
+        start = {None: yolov5.ON_COCO, NEW: yolov5.UNTRAINED}.get(recipe.start, recipe.start or "")
+        model = yolov5.train_yolov5(recipe.yolo, start, stages, recipe.steps, recipe.seed)
+        return model, scored(model)
+
+    import torch
+
+    from gazeline.training.detector import faster_rcnn, ours
+    from gazeline.training.pyramid import from_onnx
+
+    torch.manual_seed(recipe.seed)
+    random, steps = np.random.default_rng(recipe.seed), recipe.steps
+    if recipe.architecture == "faster-rcnn":
+        if recipe.start not in (None, NEW):
+            raise InputError(
+                "Faster R-CNN starts from its COCO weights, or with --model new from ImageNet."
+            )
+        network = faster_rcnn.start(on_coco=recipe.start is None)
+        for scenes in stages:
+            faster_rcnn.fit(network, scenes, steps, random, progress("Training", steps))
+        return (model := faster_rcnn.as_onnx(network)), scored(model)
+
+    finder = ours.BoardFinder(pretrained=recipe.start == NEW)
+    if recipe.start != NEW:
+        name = detector_name(recipe.start or SHIPPED)
+        from_onnx(finder, detector_file(name, files), name)
+    for scenes in stages:
+        rate = NEW_RATE if recipe.start == NEW and scenes is stages[0] else FINE_TUNING_RATE
+        ours.fit(finder, scenes, steps, rate, random, progress("Training", steps))
+    scores = scored(finder.as_onnx())
+    if recipe.use_all:
+        scenes = Scenes(files, [*(sets[name] for name in recipe.stages[-1]), empty])
+        ours.fit(
+            finder,
+            scenes,
+            steps // 8,
+            FINE_TUNING_RATE,
+            random,
+            progress("Training on all", steps // 8),
+        )
+    return finder.as_onnx(), scores

@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from gazeline import InputError
+from gazeline.inputs.files import Files
+from gazeline.road.labels import read_labels
+
+CORNERS = [[20, 10], [60, 10], [60, 30], [20, 30]]
+COCO = {
+    "images": [{"id": 7, "file_name": "images/A.jpg"}],
+    "categories": [{"id": 1, "name": "car"}, {"id": 2, "name": "Billboard"}],
+}
+BOXES = [{"category_id": 1, "bbox": [0, 0, 5, 5]}, {"category_id": 2, "bbox": [20, 10, 40, 20]}]
+VISTAS = [
+    {"label": it, "polygon": CORNERS}
+    for it in ("object--sign--advertisement", "object--sign--store")
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "0 0.2 0.2 0.2 0.2\r\n\r\n"),
+        ("a.txt", "0 0.1 0.1 0.3 0.1 0.3 0.3 0.1 0.3"),
+        ("all.json", json.dumps(COCO | {"annotations": [it | {"image_id": 7} for it in BOXES]})),
+        (
+            "panoptic.json",
+            json.dumps(COCO | {"annotations": [{"image_id": 7, "segments_info": BOXES}]}),
+        ),
+        ("a.json", json.dumps({"objects": VISTAS})),
+        ("all.csv", "stimulus,x0,y0,x1,y1,difficult\na.jpg,20,10,60,30,0"),
+    ],
+    ids=["YOLO", "YOLO polygon", "COCO", "Vistas panoptic", "Vistas polygons", "CSV"],
+)
+def test_each_format_gives_the_billboards_alone(name, text):
+    Path(name).write_text(text)
+    (row,) = read_labels(Files(), name)["a"].in_pixels(200, 100)
+    assert row == pytest.approx([20, 10, 40, 20, 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.txt", "0 20 10 40 20", "a.txt: line 1 is not a class and a box in fractions"),
+        ("a.json", '{"annotations": []}', "a.json: it has no 'images'"),
+        ("a.json", "{}", "holds no YOLO, COCO"),
+    ],
+)
+def test_what_is_wrong_is_named(name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_labels(Files(), name)

@@ -1,0 +1,72 @@
+"""These need PyTorch: `make test-training`."""
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import gazeline
+from tests.rig.command import run, table
+
+pytestmark = pytest.mark.training
+
+
+def figures(output, label):
+    return [float(it) for it in re.findall(r"-?\d\.\d{3}", re.search(rf" {label} .*", output)[0])]
+
+
+@pytest.fixture
+def study(store):
+    """Everybody looks at the green disc, and nobody at the words."""
+    random, lines = np.random.default_rng(0), ["subject,image,order,x,y"]
+    Path("shown").mkdir()
+    for number in range(12):
+        image, (disc, words) = (
+            np.full((360, 640, 3), 255, np.uint8),
+            random.integers((60, 60), (500, 300), (2, 2)),
+        )
+        cv2.putText(image, "SALE", words.tolist(), cv2.FONT_HERSHEY_SIMPLEX, 2, (0, 0, 0), 5)
+        cv2.circle(image, disc.tolist(), 30, (170, 230, 170), cv2.FILLED)
+        Image.fromarray(image).save(f"shown/{number}.png")
+        lines += [
+            f"s,{number},{n},{x},{y}" for n, (x, y) in enumerate(random.normal(disc, 10, (30, 2)))
+        ]
+    Path("looks.csv").write_text("\n".join(lines))
+    run("gaze", "looks.csv", "--stimuli", "shown", "--out", store, "--workers", 1)
+    return store
+
+
+def test_fine_tuning_beats_the_stock_model_and_its_scores_are_marked(study):
+    output = run("train", "saliency", study, "--out", "ours.onnx", "--steps", 40)
+    assert figures(output, "new")[0] > figures(output, "web")[0] + 0.5
+    output = run("gaze", "looks.csv", "--stimuli", "shown", "--model", "ours.onnx", "--out", study)
+    assert "ours.onnx was trained on 12 of these 12 stimuli" in output
+    assert table(study, "metrics", model="web")["in_training"].sum() == 0
+
+
+def test_a_new_model_is_distilled_from_a_teacher(study):
+    output = run(
+        "train", "saliency", study, "--new", "road", "--views", 4, "--steps", 8, "--out", "new.onnx"
+    )
+    assert figures(output, "teacher, cross-validated")[0] > 2
+    assert gazeline.predict_saliency("shown/0.png", "new.onnx").sum() == pytest.approx(1)
+
+
+def test_a_detector_learns_a_new_kind_of_board():
+    random = np.random.default_rng(0)
+    Path("set").mkdir()
+    for number in range(16):
+        image, (x, y) = np.full((300, 400, 3), 120, np.uint8), random.integers(20, 200, 2)
+        image[y : y + 50, x : x + 90] = (
+            random.integers(0, 256, (5, 9, 3)).repeat(10, 0).repeat(10, 1)
+        )
+        Image.fromarray(image).save(f"set/{number}.png")
+        Path(f"set/{number}.txt").write_text(
+            f"0 {(x + 45) / 400} {(y + 25) / 300} {90 / 400} {50 / 300}"
+        )
+    output = run("train", "detector", "set", "--then", "set", "--steps", 20, "--out", "ours.onnx")
+    assert figures(output, "set")[0] > 0.9
+    assert len(gazeline.detect_billboards("set/1.png", "ours.onnx")) == 1
