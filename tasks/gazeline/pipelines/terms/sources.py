@@ -1,0 +1,131 @@
+"""What `terms` is given, as one entry for each page."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from gazeline.errors import InputError
+from gazeline.inputs.files import Files, absolute
+from gazeline.store.content import digest
+from gazeline.store.reading import read_by_page, read_chunks
+from gazeline.store.run import Run
+from gazeline.store.tables.pages import ELEMENTS, PAGES
+from gazeline.web.urls import is_http, redact
+
+Entry = dict[str, Any]
+"""`page_id`, `url`, and one of `file`, `html_path`, `html`, `text` and `error`."""
+
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+TEXT_SUFFIXES = (".txt", ".md", ".text")
+RECORD_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
+TEXT_FIELDS = ("html", "text", "content", "body")
+MAX_RECORD_CHARACTERS = 20_000_000
+
+
+def captured_pages(run: Run) -> Iterator[Entry]:
+    columns = [
+        "page_id",
+        "url",
+        "final_url",
+        "viewport",
+        "screens",
+        "html_path",
+        "summary_map_path",
+    ]
+    elements = read_by_page(
+        run, ELEMENTS, ["text", "screen", "attention_share"], pl.col("rank").is_not_null()
+    )
+    waiting = next(elements, None)
+    for chunk in read_chunks(run, PAGES, columns):
+        for page in chunk.iter_rows(named=True):
+            own = []
+            if waiting and waiting[0] == page["page_id"]:
+                own, waiting = waiting[1].rows(), next(elements, None)
+            if page["html_path"]:
+                yield page | {"pages_run_id": run.id, "elements": own}
+
+
+def given_pages(files: Files, sources: Sequence[str], text_field: str | None) -> Iterator[Entry]:
+    known = (*HTML_SUFFIXES, *TEXT_SUFFIXES, *RECORD_SUFFIXES)
+    locations: list[str] = []
+    for source in sources:
+        if is_http(source):
+            raise InputError(
+                f"Capture {redact(source)} with `gazeline pages`; "
+                "then run `terms` on that store with no source."
+            )
+        if not files.exists(location := absolute(source.removeprefix("file://"))):
+            raise InputError(f"{source} does not exist.")
+        if files.is_folder(location):
+            locations += [it for it in files.below(location) if it.lower().endswith(known)]
+        elif location.lower().endswith(known):
+            locations.append(location)
+        else:
+            raise InputError(f"{source} is not HTML, text or JSON Lines ({', '.join(known)}).")
+    taken: set[str] = set()
+    for location in dict.fromkeys(locations):
+        is_records = location.lower().endswith(RECORD_SUFFIXES)
+        for entry in (
+            _records(files, location, text_field)
+            if is_records
+            else [{"url": location, "file": location}]
+        ):
+            page_id = digest(entry["url"])[:16]
+            if page_id in taken:  # Two records may claim one address, and neither is to be lost.
+                page_id = digest(entry["url"], str(len(taken)))[:16]
+            taken.add(page_id)
+            yield entry | {"page_id": page_id}
+
+
+def _records(files: Files, location: str, text_field: str | None) -> Iterator[Entry]:
+    number = 0
+    with files.open(location) as file:
+        data = gzip.GzipFile(fileobj=file) if location.lower().endswith(".gz") else file
+        lines = io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")
+        try:
+            while line := lines.readline(MAX_RECORD_CHARACTERS):
+                number += 1
+                if len(line) == MAX_RECORD_CHARACTERS:
+                    raise EOFError(f"it is over the limit of {MAX_RECORD_CHARACTERS:,} characters")
+                if line.strip():
+                    yield _record(line, location, number, text_field)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            yield {
+                "url": f"{location}#rest",
+                "error": f"It cannot be read on after line {number}: {error}.",
+            }
+
+
+def _record(line: str, location: str, number: int, text_field: str | None) -> Entry:
+    try:
+        line.encode()
+        record = json.loads(line)
+        if not isinstance(record, dict):
+            raise ValueError("it is not an object")
+    except (ValueError, RecursionError) as error:
+        cause = "it is not UTF-8" if isinstance(error, UnicodeError) or "\0" in line else error
+        return {
+            "url": f"{location}#{number}",
+            "error": f"Line {number} is not a JSON record: {cause}.",
+        }
+    fields = {
+        name.lower(): str(it).encode(errors="replace").decode()
+        for name, it in record.items()
+        if isinstance(it, str | int)
+    }
+    language = fields.get("lang") or fields.get("language")
+    name = "/".join(filter(None, [language, fields.get("id") or fields.get("path") or str(number)]))
+    entry = {"url": redact(fields.get("url") or f"{location}#{name}"), "language": language}
+    wanted = [text_field.lower()] if text_field else TEXT_FIELDS
+    if (field := next((it for it in wanted if it in fields), None)) is None:
+        remedy = f"Give --text-field, one of: {', '.join(fields)[:200]}."
+        return entry | {"error": f"Line {number} has no {' or '.join(wanted)}. {remedy}"}
+    return entry | {
+        "title": fields.get("title"),
+        "html" if "html" in field else "text": fields[field],
+    }

@@ -1,0 +1,1 @@
+"""What a text is about, and what its words mean (Shimatsuka and Yonekura 2009)."""

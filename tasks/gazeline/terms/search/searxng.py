@@ -1,0 +1,31 @@
+"""A SearXNG instance's `/search`, which must have `json` among its formats."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gazeline.errors import ItemError
+from gazeline.terms.page import Media, Page
+from gazeline.terms.search import Ask
+
+MOST_REQUESTS = 3
+_MEDIA_FIELDS = {"img_src": "image", "thumbnail": "image", "audio_src": "audio"}
+
+
+def search(ask: Ask, url: str, phrases: list[str], language: str) -> Iterator[Page]:
+    wanted = {"q": " ".join(f'"{it}"' for it in phrases), "format": "json", "language": language}
+    for number in range(1, MOST_REQUESTS + 1):
+        if not (results := ask(wanted | {"pageno": str(number)}, _check)["results"]):
+            return
+        for result in results:
+            title = result.get("title") or ""
+            media = {kind: result[name] for name, kind in _MEDIA_FIELDS.items() if result.get(name)}
+            if result.get("url"):
+                named = [Media(kind, title, link) for kind, link in media.items()]
+                yield Page(result["url"], title, result.get("content") or "", named)
+
+
+def _check(answer: Any) -> None:
+    """When its engines fail, it still answers HTTP 200, with no results."""
+    if not answer["results"] and (silent := answer.get("unresponsive_engines")):
+        causes = "; ".join(": ".join(engine) for engine in silent)
+        raise ItemError("search_failed", f"SearXNG's engines did not answer ({causes}).")
