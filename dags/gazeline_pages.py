@@ -26,4 +26,4 @@ with DAG(
     doc_md=__doc__,
     **DEFAULTS,
 ):
-    wire("pages", ["pages", "elements", "scanpaths"])
+    wire("pages", ["pages", "elements", "scanpaths", "element_changes", "watches"])

@@ -9,7 +9,7 @@ RUN apt-get update \
 
 COPY . /opt/gazeline
 RUN pip install --no-cache-dir --constraint /opt/gazeline/constraints.txt \
-    "/opt/gazeline[airflow]" "apache-airflow[postgres]"
+    "/opt/gazeline[airflow,ja]" "apache-airflow[postgres]"
 
 RUN useradd --create-home --uid 1000 gazeline
 USER 1000

@@ -6,7 +6,7 @@ from hypothesis import settings
 from gazeline.web.browser import Browser
 from gazeline.web.visit import Visit
 from tests.rig.cluster import Cluster
-from tests.rig.command import ROOT, free_port, run
+from tests.rig.command import ROOT, finish, free_port, run, start
 from tests.rig.site import Site
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -95,6 +95,13 @@ def pages(cluster, store):
         return run("pages", *arguments, "--out", out, "--scheduler", cluster.address, status=status)
 
     return command
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The store of `gazeline demo`, and what that printed."""
+    folder = tmp_path_factory.mktemp("demo")
+    return folder / "demo-store", finish(start("demo", cwd=folder))
 
 
 @pytest.fixture(scope="session")

@@ -27,3 +27,9 @@ class ItemError(Exception):
 
     def __str__(self) -> str:
         return self.cause
+
+
+class WatchError(GazelineError):
+    """A watched element does not get the attention that it should."""
+
+    exit_status = 3

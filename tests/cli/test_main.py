@@ -4,12 +4,13 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.rig.command import finish, run, start
+from tests.rig.command import run
 
 
-def test_the_demo_prints_top_elements_and_where_the_report_is():
-    output = finish(start("demo"))
+def test_the_demo_prints_top_elements_and_where_the_report_is(demo):
+    _, output = demo
     assert "Stay out after the sun goes in" in output
+    assert "Broken watch: Buy the Hearth" in output
     assert Path(output.partition("Report: ")[2].splitlines()[0]).is_file()
 
 

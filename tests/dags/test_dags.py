@@ -122,17 +122,21 @@ def test_nothing_listens_beyond_loopback(stack):
     assert all(ip_address(address.ip).is_loopback for address in listening)
 
 
-def test_dags_test(site, store, tmp_path):
+def test_dags_test_publishes_and_then_fails_on_a_broken_watch(store, tmp_path):
     env = with_env(
         AIRFLOW_HOME=tmp_path,
         AIRFLOW__CORE__DAGS_FOLDER=ROOT / "dags",
         AIRFLOW__CORE__LOAD_EXAMPLES="false",
     )
     Path("a.html").write_text("<h1>Hi</h1>")
-    conf = json.dumps({"sources": [str(tmp_path / "a.html")], "out": str(store)})
-    for command in (["db", "migrate"], ["dags", "test", "gazeline_pages", "--conf", conf]):
+    Path("list.csv").write_text("url,watch\na.html,#buy")
+    conf = json.dumps({"sources": [str(tmp_path / "list.csv")], "out": str(store)})
+    for status, command in enumerate(
+        [["db", "migrate"], ["dags", "test", "gazeline_pages", "--conf", conf]]
+    ):
         done = subprocess.run([BIN / "airflow", *command], env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+    assert "1 watch is broken" in done.stdout + done.stderr
     assert list(statuses(store).values()) == ["ok"]
 
 

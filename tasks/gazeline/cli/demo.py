@@ -2,14 +2,56 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
-from gazeline.cli import options
-from gazeline.cli.pages import pages
+from gazeline.cli.options import Out
+from gazeline.cli.pages import show_changes, show_top_elements, show_watches
+from gazeline.cli.terminal import say
+from gazeline.errors import GazelineError, InputError
 
-SITE = Path(__file__).with_name("example_site")
+PAGES_SHOWN = 3
 
 
-def demo(out: options.Out = "demo-store") -> None:
-    """Score Gazeline's own example site into ./demo-store. It needs no network."""
-    files = [str(SITE / name) for name in ("index.html", "shop.html", "journal.html")]
-    pages(out, files, offline=True, config=os.devnull)
+def demo(out: Out = "demo-store") -> None:
+    """Run every pipeline on inputs of Gazeline's own, into ./demo-store. It needs no network."""
+    from gazeline.cli.running import run_to_the_end
+    from gazeline.example import drive, shop
+    from gazeline.store.reading import first_failures, read_rows
+    from gazeline.store.run import Run, new_run_id
+    from gazeline.store.tables.pages import ELEMENTS, PAGES
+
+    if "://" in out:
+        raise InputError("The demo's store must be a folder.")
+    inputs, stamp = Path(out, "inputs").expanduser(), new_run_id()[-4:]
+
+    def run(name: str, run_id: str, sources: list[str], **settings: Any) -> Run:
+        flags = {"out": out, "config": os.devnull, "run_id": f"{run_id}-{stamp}", **settings}
+        done = run_to_the_end(name, sources, flags)[0].run
+        for failure in first_failures(done, 1)[0]:
+            raise GazelineError(
+                f"{failure['item']} failed: {failure['cause']} Try `gazeline doctor`."
+            )
+        return done
+
+    for run_id, with_sale in (("before-the-sale", False), ("with-the-sale", True)):
+        pages = run(
+            "pages", run_id, shop.write_site(inputs, with_sale), offline=True, watches=shop.WATCHES
+        )
+    ranked = read_rows(pages, ELEMENTS).drop_nulls("rank")
+    shop.write_gaze(
+        gaze := inputs / "synthetic-viewers.csv",
+        ranked.join(read_rows(pages, PAGES)["page_id", "url"], "page_id", maintain_order="left"),
+    )
+    run("gaze", "synthetic-gaze", [str(gaze)], pages_run=pages.id, models=["web", "itti"])
+    video, boxes, driver = map(str, drive.write_drive(inputs))
+    run("drives", "drawn-drive-synthetic-gaze", [video], boxes=boxes, gaze=driver, tolerance_deg=1)
+    run("terms", "terms", [], pages_run=pages.id, vectors=10)
+    say()
+    show_top_elements(pages, PAGES_SHOWN)
+    say("On the second night, a banner went up on the shop page:")
+    show_changes(pages, 5)
+    show_watches(pages)
+    say()
+    say("The gaze in this store is synthetic, and says nothing of how good the models are.", "dim")
+    say(f"Report: {pages.store.path(pages.report_name)}")
+    say(f"Dashboard: gazeline dashboard {out}")

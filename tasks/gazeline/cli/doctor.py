@@ -16,6 +16,11 @@ from gazeline.errors import GazelineError, ItemError
 Finding = tuple[Literal["ok", "note", "missing"], str]
 
 _STYLES = {"ok": "green", "note": "yellow", "missing": "red"}
+_EXTRAS = {
+    "airflow": ("Airflow", "apache-airflow", "the DAGs"),
+    "dashboard": ("Streamlit", "streamlit", "the dashboard"),
+    "ja": ("SudachiPy", "sudachipy", "Japanese terms"),
+}
 _FONTS = {
     "ja": ("Japanese and Chinese", "fonts-noto-cjk"),
     "ko": ("Korean", "fonts-noto-cjk"),
@@ -41,10 +46,14 @@ def _findings(config: str | None) -> Iterator[Finding]:
     settings = PagesSettings.load({}, config)
     yield from _browser(settings.browser, settings.sandbox)
     yield from _fonts()
-    try:
-        yield "ok", f"Airflow {version('apache-airflow')}"
-    except PackageNotFoundError:
-        yield "note", "Airflow is needed only for the DAGs. In a checkout: pip install '.[airflow]'"
+    for extra, (name, package, use) in _EXTRAS.items():
+        try:
+            yield "ok", f"{name} {version(package)}"
+        except PackageNotFoundError:
+            yield (
+                "note",
+                f"{name} is needed only for {use}. In a checkout: pip install '.[{extra}]'",
+            )
     if settings.scheduler:
         try:
             with remote_cluster(settings.scheduler) as client:
@@ -54,7 +63,7 @@ def _findings(config: str | None) -> Iterator[Finding]:
 
 
 def _browser(program: str | None, sandbox: bool) -> Iterator[Finding]:
-    from gazeline.cli.demo import SITE
+    from gazeline.example import SITE
     from gazeline.web.browser import Browser
     from gazeline.web.chromium import find_chromium
     from gazeline.web.visit import Visit

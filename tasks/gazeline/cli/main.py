@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from gazeline.cli.compare import compare
+from gazeline.cli.dashboard import dashboard
 from gazeline.cli.demo import demo
 from gazeline.cli.detectors import detectors
 from gazeline.cli.doctor import doctor
@@ -20,7 +22,19 @@ from gazeline.cli.train import train
 from gazeline.errors import GazelineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (pages, gaze, drives, terms, detectors, report, prune, demo, doctor):
+for command in (
+    pages,
+    compare,
+    gaze,
+    drives,
+    terms,
+    dashboard,
+    detectors,
+    report,
+    prune,
+    demo,
+    doctor,
+):
     app.command()(command)
 app.add_typer(train, name="train")
 

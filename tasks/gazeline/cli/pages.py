@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from gazeline.cli import options
 from gazeline.cli.options import option
-from gazeline.cli.terminal import out, plain, say
+from gazeline.cli.terminal import counted, out, plain, say
 
 if TYPE_CHECKING:
     from gazeline.store.run import Run
 
 PAGES_SHOWN = 6
-ELEMENTS_SHOWN = 5
+ELEMENTS_SHOWN = CHANGES_SHOWN = 5
+WATCHES_SHOWN = 20
 
 
 def pages(
@@ -68,6 +69,9 @@ def pages(
     from_run: Annotated[
         str | None, option("Score this run's captures again, with no browser.", "Scoring", "ID")
     ] = None,
+    baseline: Annotated[
+        str | None, option("Compare with this run, not with the last captures.", "Scoring", "ID")
+    ] = None,
     run_id: options.RunId = None,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
@@ -79,23 +83,71 @@ def pages(
     from gazeline.cli.running import run_pipeline
 
     renamed = {"viewport": "viewports", "timeout": "timeout_s"}
-    run_pipeline("pages", flags.pop("sources"), flags, show_top_elements, **renamed)
+    run_pipeline("pages", flags.pop("sources"), flags, show_results, **renamed)
 
 
-def show_top_elements(run: "Run", record: dict[str, Any]) -> None:
+def show_results(run: "Run", record: dict[str, Any]) -> None:
+    if record["items"] <= PAGES_SHOWN:
+        show_top_elements(run, PAGES_SHOWN)
+    show_changes(run, CHANGES_SHOWN)
+    show_watches(run)
+
+
+def show_changes(run: "Run", most: int) -> int:
+    """Returns how many there are."""
+    from rich.table import Table
+
+    from gazeline.pipelines.pages.summaries import biggest_changes
+
+    changes, count = biggest_changes(run, most)
+    table = Table("Change", "Before", "After", "Element", "Page", box=None, header_style="dim")
+    table.columns[1].justify = table.columns[2].justify = "right"
+    for it in changes.to_dicts():
+        shares = (
+            "" if share is None else f"{share:.1%}"
+            for share in (it["share_before"], it["share_after"])
+        )
+        table.add_row(
+            it["change"],
+            *shares,
+            _short(it["text"] or it["selector"]),
+            _short(f"{it['title'] or it['url']}", 32) + f" ({it['viewport']})",
+        )
+    if count:
+        say(counted(count, "change") + ", the largest first" * (count > 1), "bold")
+        out.print(table)
+        say()
+    return count
+
+
+def show_watches(run: "Run") -> None:
+    from gazeline.pipelines.pages.watching import watches_in_trouble
+
+    for it in watches_in_trouble(run).head(WATCHES_SHOWN).to_dicts():
+        if it["broken"]:
+            say(
+                f"Broken watch: {it['name']} on {it['url']} ({it['viewport']}): {it['reason']}.",
+                "red",
+            )
+        else:
+            say(f"Watch {it['name']} for {it['pattern']}: {it['reason']}.", "yellow")
+
+
+def _short(text: str, most: int = 48) -> str:
+    return plain(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def show_top_elements(run: "Run", most: int) -> None:
     from rich.table import Table
 
     from gazeline.pipelines.pages.report import first_pages
 
-    if record["items"] > PAGES_SHOWN:
-        return
-    for page in first_pages(run, PAGES_SHOWN):
+    for page in first_pages(run, most):
         say(f"{page['title'] or page['url']} ({page['viewport']})", "bold")
         table = Table("Rank", "Attention", "Role", "Text", box=None, header_style="dim")
         table.columns[0].justify = table.columns[1].justify = "right"
         for element in page["top"][:ELEMENTS_SHOWN]:
-            text = plain(element["text"] or element["selector"])
-            shown = text if len(text) <= 48 else f"{text[:47]}…"
+            shown = _short(element["text"] or element["selector"])
             table.add_row(
                 str(element["rank"]), f"{element['attention_share']:.1%}", element["role"], shown
             )

@@ -31,15 +31,25 @@ def run_pipeline(
     **renamed: str,
 ) -> None:
     """Flags other than `out`, `run_id` and `config` are settings, of their name or as `renamed`."""
-    pipeline, given = pipeline_named(name), {renamed.get(it, it): flags[it] for it in flags}
+    request, record = run_to_the_end(
+        name, sources or [], {renamed.get(it, it): flags[it] for it in flags}
+    )
+    show_results(request.run, record)
+    finish(name, request, record)
+
+
+def run_to_the_end(
+    name: str, sources: list[str], flags: dict[str, Any]
+) -> tuple[Request[Any], dict[str, Any]]:
+    pipeline, given = pipeline_named(name), dict(flags)
     run = Run(Store.at(given.pop("out")), given.pop("run_id") or new_run_id())
     config = given.pop("config")
     settings = pipeline.settings.load(given, config)
-    request = Request(run, sources or [], settings)
+    request = Request(run, sources, settings)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     resume = f"Finished work is kept. To resume, repeat the command with --run-id {request.run.id}"
     try:
-        record = _run_steps(pipeline, request)
+        return request, _run_steps(pipeline, request)
     except KeyboardInterrupt:
         complain(f"Stopped. {resume}")
         raise typer.Exit(INTERRUPTED) from None
@@ -47,9 +57,12 @@ def run_pipeline(
         raise
     except GazelineError as error:
         raise GazelineError(f"{error} {resume}") from error
-    show_results(request.run, record)
+
+
+def finish(name: str, request: Request[Any], record: dict[str, Any]) -> None:
+    pipeline = pipeline_named(name)
     _summarise(request.run, record, pipeline.rounds)
-    steps.check_failures(record, settings.max_failure_rate)
+    steps.check(pipeline, request, record)
 
 
 def show_metrics(run: Run, titles: dict[str, str]) -> None:

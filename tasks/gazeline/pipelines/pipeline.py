@@ -61,6 +61,8 @@ class Pipeline(Generic[S]):
     """The HTML for a run, given its row in `runs`."""
     conclude: Callable[[Request[S]], Iterable[Rows]] = lambda request: ()
     """Rows about the whole run, made on the driver from what is staged."""
+    check: Callable[[Run], None] = lambda run: None
+    """Raises if the published tables hold bad news."""
 
 
 def in_batches(items: pl.DataFrame, size: int | None = None) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from gazeline.pipelines import NAMES, pipeline_named
 from gazeline.pipelines.settings import Settings
 from gazeline.web.sites import Site, SiteOptions
+from gazeline.web.watches import Watch
 
 INTRODUCTION = """# Settings
 
@@ -36,13 +37,14 @@ def settings_page() -> str:
     sections += [_section(it, pipeline_named(it).settings, Settings.model_fields) for it in NAMES]
     shared = ", ".join(f"`{name}`" for name in SiteOptions.model_fields)
     sites = _section("One site of pages", Site, SiteOptions.model_fields)
-    return "\n".join([INTRODUCTION, *sections, sites, f"A site may also set {shared}.\n"])
+    watches = _section("One watch", Watch, ())
+    return "\n".join([INTRODUCTION, *sections, sites, f"A site may also set {shared}.\n", watches])
 
 
 def _section(title: str, model: type[BaseModel], skipped: Container[str]) -> str:
     rows = []
     for name, field in model.model_fields.items():
-        default = field.get_default(call_default_factory=True)
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
         shown = "" if default in (None, "", [], {}) else f"`{json.dumps(default)}`"
         if name not in skipped:
             rows.append(f"| `{name}` | {shown} | {field.description} |\n")

@@ -77,7 +77,7 @@ class ScheduledRun:
         return {name: record[name] for name in ("run_id", "items", "items_failed", "failure_rate")}
 
     def check(self, counts: dict[str, Any]) -> None:
-        steps.check_failures(counts, self._request.settings.max_failure_rate)
+        steps.check(self._pipeline, self._request, counts)
 
 
 def run_id_for(pipeline: str, dag_run_id: str) -> str:

@@ -108,12 +108,14 @@ def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
     return published
 
 
-def check_failures(record: dict[str, Any], max_failure_rate: float) -> None:
+def check(pipeline: Pipeline[S], request: Request[S], record: dict[str, Any]) -> None:
+    max_failure_rate = request.settings.max_failure_rate
     if record["failure_rate"] > max_failure_rate:
         raise GazelineError(
             f"{record['failure_rate'] * 100:.3g}% of the items failed, which is more than "
             f"the {max_failure_rate * 100:g}% allowed. The tables are published all the same."
         )
+    pipeline.check(request.run)
 
 
 def _publish_tables(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:

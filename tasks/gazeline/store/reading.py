@@ -36,9 +36,19 @@ def scan_table(store: Store, table: Table) -> pl.LazyFrame:
     runs = finished_runs(store)
     for run in runs:
         run.record()  # It refuses a format that is newer than ours.
-    ids = {run.id for run in runs}
-    names = [run.record_name for run in runs] if table is RUNS else table_files(store, table.name)
-    paths = [store.path(name) for name in names if table is RUNS or name.split("/")[1] in ids]
+    return scan_runs(store, [run.id for run in runs], table)
+
+
+def scan_runs(store: Store, run_ids: Sequence[str], table: Table) -> pl.LazyFrame:
+    if table is RUNS:
+        names = [Run(store, it).record_name for it in run_ids]
+    else:
+        folder, wanted = (
+            f"{table.name}/{run_ids[0]}" if len(run_ids) == 1 else table.name,
+            set(run_ids),
+        )
+        names = [it for it in table_files(store, folder) if it.split("/")[1] in wanted]
+    paths = list(map(store.path, names))
     if not paths:
         return table.empty().lazy()
     if not is_s3(store.url):
@@ -70,14 +80,19 @@ def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
     return run
 
 
-def latest_run(store: Store, pipeline: str | None = None) -> Run:
+def run_records(store: Store, pipeline: str | None = None) -> list[dict[str, Any]]:
+    """Rows of `runs`, the latest first."""
     records = (record for run in finished_runs(store) if (record := run.record()))
     own = [record for record in records if pipeline in (None, record["pipeline"])]
-    if not own:
+    return sorted(own, key=lambda record: record["finished_at"], reverse=True)
+
+
+def latest_run(store: Store, pipeline: str | None = None) -> Run:
+    if not (own := run_records(store, pipeline)):
         raise InputError(
             f"{store.url} has no finished {f'{pipeline} ' if pipeline else ''}run yet."
         )
-    return Run(store, max(own, key=lambda record: record["finished_at"])["run_id"])
+    return Run(store, own[0]["run_id"])
 
 
 def table_files(store: Store, folder: str) -> list[str]:

@@ -61,9 +61,7 @@ def _sudachi() -> tuple[Any, list[str]]:
 
         dictionary = sudachipy.Dictionary()
     except ImportError:
-        raise InputError(
-            'Japanese needs the extra `ja`: pip install ".[ja]" in Gazeline\'s folder.'
-        ) from None
+        raise InputError("Japanese needs SudachiPy. In a checkout: pip install '.[ja]'") from None
     names = ("-".join(it) for it in dictionary.pos_matcher(lambda _: True))
     return dictionary, [
         next((part for start, part in _PARTS.items() if name.startswith(start)), "other")

@@ -12,7 +12,7 @@ from gazeline.web import statuses
 from gazeline.web.devtools import Message, ProtocolError
 from gazeline.web.tab import Tab
 from gazeline.web.urls import host_of, redact, redact_text
-from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Screen, Visit
+from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Screen, Sighting, Visit
 
 MAX_DOM_NODES = 500_000
 MAX_ELEMENTS_PER_SCREEN = 10_000
@@ -69,7 +69,8 @@ class PageCapture:
         await self._settle(visit.settle_s * 1000)
         title = await self._check_content()
         await self._wait_for_selector()
-        screens, rows = await self._screens()
+        sightings: dict[str, Sighting] = {it: {"matches": 0, "spans": []} for it in visit.watched}
+        screens, rows = await self._screens(sightings)
         content = await tab.run("readDocument", MAX_TEXT_CHARS, MAX_HTML_CHARS)
         self._check_same_document()
         elements = pl.DataFrame(rows, ELEMENT_SCHEMA, orient="row")
@@ -85,6 +86,7 @@ class PageCapture:
             else "none",
             notes=list(dict.fromkeys(self._notes)),
             screens=screens,
+            sightings=sightings,
             elements=elements.with_columns(
                 text=pl.Series(map(redact_text, elements["text"]), dtype=pl.String)
             ),
@@ -102,7 +104,9 @@ class PageCapture:
             raise ItemError("too_large", f"The page has more than {MAX_DOM_NODES:,} elements.")
         return str(glance["title"])
 
-    async def _screens(self) -> tuple[list[Screen], list[list[object]]]:
+    async def _screens(
+        self, sightings: dict[str, Sighting]
+    ) -> tuple[list[Screen], list[list[object]]]:
         tab, viewport = self._tab, self._visit.viewport
         most = min(MAX_IMAGE_SIDE_PX, MAX_IMAGE_PIXELS // viewport.width_px) // viewport.height_px
         screens: list[Screen] = []
@@ -111,7 +115,12 @@ class PageCapture:
         while True:
             await self._clear_view()
             screens.append(Screen(await tab.screenshot(), top - scrolled))
-            found = await tab.run("collectElements", top - scrolled, MAX_ELEMENTS_PER_SCREEN)
+            found = await tab.run(
+                "collectElements", top - scrolled, MAX_ELEMENTS_PER_SCREEN, list(sightings)
+            )
+            for whole, own in zip(sightings.values(), found["sightings"], strict=True):
+                whole["matches"] = whole["matches"] or own["matches"]
+                whole["spans"] += [[len(screens), *span] for span in own["spans"]]
             if found["cut"]:
                 self._notes.append(
                     f"Only the first {MAX_ELEMENTS_PER_SCREEN:,} elements of a screenful were read."

@@ -57,10 +57,10 @@ class SiteOptions(BaseModel):
     """Seconds between pages of one host. Without it: 1, or 0 on loopback."""
 
     def excludes(self, url: str) -> bool:
-        return any(_matches(url, pattern) for pattern in self.exclude)
+        return any(matches(url, pattern) for pattern in self.exclude)
 
     def keeps(self, url: str) -> bool:
-        included = not self.include or any(_matches(url, pattern) for pattern in self.include)
+        included = not self.include or any(matches(url, pattern) for pattern in self.include)
         return included and not self.excludes(url)
 
 
@@ -88,7 +88,7 @@ def _variable(match: re.Match[str]) -> str:
     return os.environ[match[1]]
 
 
-def _matches(url: str, pattern: str) -> bool:
+def matches(url: str, pattern: str) -> bool:
     """`*` is any text. From `/` a pattern is a whole path; without either, any part of the URL."""
     glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)
     if pattern.startswith("/"):

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
+from pydantic import ValidationError
+
 from gazeline.errors import InputError, ItemError
 from gazeline.inputs.files import Files, absolute, is_s3
 from gazeline.inputs.images import IMAGE_SUFFIXES
-from gazeline.inputs.sheets import NoHeaderError, read_rows
+from gazeline.inputs.sheets import NoHeaderError, Row, read_rows
 from gazeline.web.addresses import is_loopback_host
 from gazeline.web.sites import viewport_names
 from gazeline.web.urls import is_http, normalise, redact
+from gazeline.web.watches import Watch
 
 HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
 CATALOGUE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".list", ".urls")
@@ -37,6 +40,9 @@ COLUMNS = {
     "viewport": ("viewports",),
     "wait_for": (),
     "hide": (),
+    "watch": ("watch selector",),
+    "min_share": (),
+    "max_rank": (),
 }
 _FILE_SUFFIXES = (
     *HTML_SUFFIXES,
@@ -65,6 +71,7 @@ class Source:
     viewports: tuple[str, ...] = ()
     wait_for: str | None = None
     hide: str | None = None
+    watch: Watch | None = None
     named: bool = True
     failure: ItemError | None = None
 
@@ -154,7 +161,7 @@ def _catalogue(files: Files, location: str) -> Iterator[Source]:
         for row in read_rows(files, location, COLUMNS, ["url"]):
             if not row.cells.get("url", "#").startswith("#"):
                 source = _source(row.cells["url"], folder)
-                yield source if len(row.cells) == 1 else _with_options(source, row.cells)
+                yield source if len(row.cells) == 1 else _with_options(source, row)
     except NoHeaderError:
         if location.lower().endswith(".parquet"):
             raise
@@ -162,14 +169,33 @@ def _catalogue(files: Files, location: str) -> Iterator[Source]:
             yield _source(text, folder)
 
 
-def _with_options(source: Source, cells: dict[str, str]) -> Source:
+def _with_options(source: Source, row: Row) -> Source:
+    cells = row.cells
     try:
         viewports = tuple(viewport_names([cells["viewport"]])) if "viewport" in cells else ()
     except InputError as error:
         return failed(source.given, ItemError("bad_input", str(error)))
     return replace(
-        source, viewports=viewports, wait_for=cells.get("wait_for"), hide=cells.get("hide")
+        source,
+        viewports=viewports,
+        wait_for=cells.get("wait_for"),
+        hide=cells.get("hide"),
+        watch=_watch(row),
     )
+
+
+def _watch(row: Row) -> Watch | None:
+    """A watch that cannot be read stops the run: passing over it would look like a pass."""
+    limits = {name: row.cells[name] for name in ("min_share", "max_rank") if name in row.cells}
+    if "watch" not in row.cells:
+        return None
+    try:
+        return Watch.model_validate({"selector": row.cells["watch"], **limits})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise row.error(
+            f"{problem['loc'][0]} is wrong: {problem['msg'].removeprefix('Value error, ')}."
+        ) from None
 
 
 def _bare_list(text: str, location: str) -> Iterator[str]:

@@ -22,7 +22,16 @@ _SCRIPTS = files("gazeline.web") / "scripts"
 _CLOCK = (_SCRIPTS / "clock.js").read_text("utf-8")
 _TOOLS = "\n".join(
     (_SCRIPTS / f"{name}.js").read_text("utf-8")
-    for name in ("tree", "selectors", "sight", "elements", "stillness", "banners", "document")
+    for name in (
+        "tree",
+        "selectors",
+        "sight",
+        "elements",
+        "watched",
+        "stillness",
+        "banners",
+        "document",
+    )
 )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import polars as pl
 
@@ -38,6 +38,8 @@ class Visit:
     hide_cookie_banners: bool = True
     wait_for: str | None = None
     hide: tuple[str, ...] = ()
+    watched: tuple[str, ...] = ()
+    """Selectors to find among the elements."""
     contact: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Sent to the page's own origin only."""
@@ -50,6 +52,13 @@ class Visit:
         """The page's origin, and the same over HTTPS."""
         origin = origin_of(self.url)
         return {origin, origin.replace("http://", "https://")}
+
+
+class Sighting(TypedDict):
+    matches: int | None
+    """How many elements match a selector. None if it is not valid."""
+    spans: list[list[int]]
+    """For each that can be seen: its screenful, `start` and `end`."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +80,4 @@ class Capture:
     notes: list[str]
     screens: list[Screen]
     elements: pl.DataFrame
+    sightings: dict[str, Sighting]

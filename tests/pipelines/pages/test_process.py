@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.serving import serving
-from gazeline.cli.demo import SITE
+from gazeline.example import SITE
 from gazeline.inputs.files import Files
 from gazeline.store.tables import TABLES
 from tests.rig.command import picture, run, statuses, table, top_texts

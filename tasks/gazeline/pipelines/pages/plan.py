@@ -11,8 +11,10 @@ import polars as pl
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
+from gazeline.pipelines.pages.baselines import with_baselines
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pages.watching import planned_watches
 from gazeline.pipelines.pipeline import Plan, Request, batch_size, in_batches
 from gazeline.regions.files import RegionFile, read_regions
 from gazeline.saliency.models import check_model
@@ -36,7 +38,8 @@ _SCHEMA = pl.Schema(
             ("page_id", "url", "viewport", "kind", "address", "wait_for", "hide"), pl.String
         ),
         **dict.fromkeys(
-            ("regions", "capture_path", "captured_at", "stage", "status", "cause"), pl.String
+            ("regions", "watches", "capture_path", "captured_at", "stage", "status", "cause"),
+            pl.String,
         ),
         "named": pl.Boolean,
         "host": pl.String,
@@ -52,7 +55,8 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
     check_model(settings.model, files)
     credentials = Credentials.read(settings, files)
     if settings.from_run:
-        items = _stored_items(finished_run(request.run.store, settings.from_run, "pages"), regions)
+        stored = _stored_items(finished_run(request.run.store, settings.from_run, "pages"), regions)
+        items = (item | {"watches": planned_watches(settings, item)} for item in stored)
     else:
         sources = _with_found_pages(read_sources(files, request.sources), credentials, files)
         items = (item for source in sources for item in _items(source, settings, regions))
@@ -63,7 +67,11 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
         )
     if regions and frame["regions"].null_count() == len(frame):
         raise InputError(f"No box in {settings.regions} is for a picture among the sources.")
-    return Plan(_batched(frame), bool(credentials.logins), settings.from_run)
+    return Plan(
+        with_baselines(_batched(_with_all_watches(frame)), request.run.store, settings),
+        bool(credentials.logins),
+        settings.from_run,
+    )
 
 
 def _with_found_pages(
@@ -130,7 +138,15 @@ def _items(source: Source, settings: PagesSettings, regions: RegionFile | None) 
             "host": host,
         }
     for viewport in viewports:
-        yield item | {"viewport": viewport, "page_id": digest(source.address, viewport)[:16]}
+        own = item | {"viewport": viewport, "page_id": digest(source.address, viewport)[:16]}
+        yield own | {"watches": planned_watches(settings, own, source.watch)}
+
+
+def _with_all_watches(items: pl.DataFrame) -> pl.DataFrame:
+    """A catalogue may name a page on several rows, each with another watch."""
+    if items["watches"].null_count() == len(items):
+        return items
+    return items.with_columns(pl.col("watches").str.join("\n").over("page_id"))
 
 
 def _stored_items(earlier: Run, regions: RegionFile | None) -> Iterator[Item]:

@@ -9,15 +9,18 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from gazeline.drawing.marks import encode_jpeg
 from gazeline.engine.job import Processor, Stopwatch
 from gazeline.errors import ItemError
 from gazeline.pipelines.pages import stimulus as stimuli
+from gazeline.pipelines.pages.comparing import Scored, compare, draw_changes
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.pictures import draw_pictures
 from gazeline.pipelines.pages.scores import predict_fixations, score_screen, screenfuls
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.pipelines.pages.visits import Visitor
+from gazeline.pipelines.pages.watching import watch_rows, watches_of
 from gazeline.pipelines.pipeline import Request, failure_row
 from gazeline.saliency.maps import Map
 from gazeline.saliency.models import load_model
@@ -25,7 +28,7 @@ from gazeline.store.content import ContentFiles, content_name, digest
 from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
 from gazeline.store.store import MissingFileError
-from gazeline.store.tables.pages import ELEMENTS, PAGES, SCANPATHS
+from gazeline.store.tables.pages import ELEMENT_CHANGES, ELEMENTS, PAGES, SCANPATHS
 from gazeline.web.sources import read_sources
 from gazeline.web.viewports import parse_viewport
 
@@ -45,6 +48,7 @@ def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
             [page | {"status": failure.status, "http_status": getattr(failure, "code", None)}]
         ),
         **failure_row(item["page_id"], item["url"], stage, failure),
+        **watch_rows(item, [{"status": "page_failed"} for _ in watches_of(item)]),
     }
 
 
@@ -102,6 +106,11 @@ class PageProcessor:
                 elements.append(score_screen(stimulus, screen, regions, settings.method))
                 fixations.append(predict_fixations(screen, elements[-1], settings.fixations))
             scored = pl.concat(elements)
+            outcomes = [
+                it.judge(scored, stimulus.sightings.get(it.selector)) for it in watches_of(item)
+            ]
+        with watch.stage("compare"):
+            compared, changes = self._compare(item, Scored(stimulus, maps, scored), regions)
         with watch.stage("draw"):
             pictures = draw_pictures(
                 stimulus, maps, scored, item["url"], settings.method, self._files
@@ -110,6 +119,7 @@ class PageProcessor:
             **{name: item[name] for name in ("page_id", "url", "viewport")},
             **stimulus.facts,
             **pictures,
+            **compared,
             "status": "ok",
             "width": stimulus.image.shape[1],
             "height": stimulus.image.shape[0],
@@ -125,7 +135,37 @@ class PageProcessor:
             ),
             ELEMENTS.name: ELEMENTS.select(scored).with_columns(page_id),
             SCANPATHS.name: pl.concat(fixations).with_columns(page_id),
+            **{name: rows.with_columns(page_id) for name, rows in changes.items()},
+            **watch_rows(item, outcomes),
         }
+
+    def _compare(
+        self, item: Item, after: Scored, regions: pl.DataFrame | None
+    ) -> tuple[dict[str, str], Rows]:
+        """More columns of `pages`, and the changes."""
+        settings, path = self._settings, item["before_capture"]
+        columns = {"compared_run_id": item["before_run"]}
+        if path is None or (path == after.stimulus.facts["capture_path"] and not settings.baseline):
+            return columns, {}
+        try:
+            earlier = stimuli.from_store(self._store, path)
+        except MissingFileError:  # It has been pruned since the plan was made.
+            return {}, {}
+
+        def score(stimulus: Stimulus, maps: Map, boxes: pl.DataFrame | None) -> pl.DataFrame:
+            return pl.concat(
+                score_screen(stimulus, it, boxes, settings.method)
+                for it in screenfuls(stimulus, maps)
+            )
+
+        maps = self._saliency(earlier)[1]
+        before = Scored(earlier, maps, score(earlier, maps, regions))
+        changes = compare(before, after, score, settings.min_change)
+        if len(changes) or (settings.baseline and item["before_url"] != item["url"]):
+            titles = [f"Before: {item['before_url']}", f"After: {item['url']}"]
+            picture = draw_changes(before, after, titles, changes)
+            columns["change_map_path"] = self._files.add(encode_jpeg(picture), ".jpg")
+        return columns, {ELEMENT_CHANGES.name: ELEMENT_CHANGES.select(changes)}
 
     def _saliency(self, stimulus: Stimulus) -> tuple[str, Map]:
         """The model's map of each screenful. An unchanged screenshot reuses the stored ones."""

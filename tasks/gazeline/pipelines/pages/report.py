@@ -6,17 +6,28 @@ from typing import Any
 import polars as pl
 
 from gazeline.drawing.region_map import TOP
+from gazeline.pipelines.pages.summaries import biggest_changes
+from gazeline.pipelines.pages.watching import watches_in_trouble
 from gazeline.pipelines.reports import render
 from gazeline.store.reading import read_chunks
 from gazeline.store.run import Run
 from gazeline.store.tables.declaration import Table
 from gazeline.store.tables.pages import ELEMENTS, PAGES, SCANPATHS
 
-MOST_PAGES = 200
+MOST_PAGES, MOST_CHANGES = 200, 25
 
 
 def render_report(run: Run, record: dict[str, Any]) -> str:
-    return render("pages.html.j2", run, record, pages=first_pages(run, MOST_PAGES))
+    changes, change_count = biggest_changes(run, MOST_CHANGES)
+    return render(
+        "pages.html.j2",
+        run,
+        record,
+        pages=first_pages(run, MOST_PAGES),
+        changes=changes.to_dicts(),
+        change_count=change_count,
+        watches=watches_in_trouble(run).head(MOST_PAGES).to_dicts(),
+    )
 
 
 def first_pages(run: Run, most: int) -> list[dict[str, Any]]:

@@ -13,6 +13,7 @@ from gazeline.saliency.models import model_name
 from gazeline.web.scoring import METHODS
 from gazeline.web.sites import Site, SiteOptions
 from gazeline.web.urls import is_http, normalise
+from gazeline.web.watches import Watch
 
 
 def _site_keys(sites: dict[str, Site]) -> dict[str, Site]:
@@ -50,6 +51,12 @@ class PagesSettings(Settings, SiteOptions):
     """A file of boxes to score on pictures."""
     from_run: str | None = None
     """Score this run's captures again, with no browser."""
+    baseline: str | None = None
+    """Compare with this run. Without it, each page is compared with its last good capture."""
+    min_change: float = Field(0.01, ge=0, le=1)
+    """The least gain or loss of share that is a change. It must be a fifth of the share too."""
+    watches: list[Watch] = Field(default_factory=list)
+    """Elements that matter, each in a `[[watches]]` table."""
     fixations: int = Field(5, ge=0, le=50)
     """How many fixations to predict on each screenful."""
     timeout_s: float = Field(30, gt=0, le=600)

@@ -15,7 +15,7 @@ from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
 from gazeline.store.store import Store
 from gazeline.web.viewports import Viewport
-from gazeline.web.visit import ELEMENT_SCHEMA, Capture
+from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Sighting
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Stimulus:
     """Columns of `pages`."""
     elements: pl.DataFrame | None
     """None for a picture without boxes."""
+    sightings: dict[str, Sighting]
 
     def screens(self) -> list[tuple[int, int, int]]:
         """For each screenful: where its window starts, where its new rows start, and its end.
@@ -56,7 +57,7 @@ def from_capture(capture: Capture, browser: str, files: ContentFiles) -> Stimulu
         "screenshot_path": files.add(png, ".png"),
         "html_path": files.add(_zipped(capture.html), ".html.gz"),
     }
-    return _stored(image, facts, capture.elements, files)
+    return _stored(image, facts, capture.elements, capture.sightings, files)
 
 
 def from_picture(data: bytes, name: str, screen: Viewport | None, files: ContentFiles) -> Stimulus:
@@ -69,19 +70,22 @@ def from_picture(data: bytes, name: str, screen: Viewport | None, files: Content
         "screen_height": min(step, height),
         "screenshot_path": files.add(encode_png(image), ".png"),
     }
-    return _stored(image, facts, None, files)
+    return _stored(image, facts, None, {}, files)
 
 
-def from_store(store: Store, capture_path: str, captured_at: str) -> Stimulus:
+def from_store(store: Store, capture_path: str, captured_at: str | None = None) -> Stimulus:
     record = json.loads(gzip.decompress(store.get(capture_path)))
     facts = record["facts"] | {
         "capture_path": capture_path,
-        "captured_at": datetime.fromisoformat(captured_at),
+        "captured_at": captured_at and datetime.fromisoformat(captured_at),
     }
     image = decode_image(store.get(facts["screenshot_path"]), facts["screenshot_path"])
     columns = record["elements"]
     return Stimulus(
-        image, facts, None if columns is None else pl.DataFrame(columns, ELEMENT_SCHEMA)
+        image,
+        facts,
+        None if columns is None else pl.DataFrame(columns, ELEMENT_SCHEMA),
+        record["sightings"],
     )
 
 
@@ -110,12 +114,19 @@ def boxes_as_elements(
 
 
 def _stored(
-    image: Rgb, facts: dict[str, Any], elements: pl.DataFrame | None, files: ContentFiles
+    image: Rgb,
+    facts: dict[str, Any],
+    elements: pl.DataFrame | None,
+    sightings: dict[str, Sighting],
+    files: ContentFiles,
 ) -> Stimulus:
     columns = None if elements is None else elements.to_dict(as_series=False)
-    path = files.add(_zipped(json.dumps({"facts": facts, "elements": columns})), ".json.gz")
+    path = files.add(
+        _zipped(json.dumps({"facts": facts, "elements": columns, "sightings": sightings})),
+        ".json.gz",
+    )
     return Stimulus(
-        image, facts | {"capture_path": path, "captured_at": datetime.now(UTC)}, elements
+        image, facts | {"capture_path": path, "captured_at": datetime.now(UTC)}, elements, sightings
     )
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, is_s3
 from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.watching import watches_of
 from gazeline.pipelines.politeness import politely
 from gazeline.store.run import Item
 from gazeline.web.browser import Browser
@@ -40,6 +41,7 @@ class Visitor:
             viewport=parse_viewport(item["viewport"]),
             wait_for=item["wait_for"] or visit.wait_for,
             hide=(*visit.hide, *filter(None, [item["hide"]])),
+            watched=tuple(dict.fromkeys(it.selector for it in watches_of(item))),
         )
         if is_http(address):
             return self._capture_on_web(address, visit)

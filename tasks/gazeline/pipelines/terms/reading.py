@@ -34,7 +34,7 @@ def read_page(entry: Entry, store: Store, language: str | None) -> Page:
         )
     title = " ".join((entry.get("title") or page.title).split())
     # One part of a title tells the subject, and another the site. The text mostly opens with it.
-    parts = re.split(" [-|:\u00b7\u2013\u2014] |\uff5c", title)
+    parts = re.split(" [-|:\u00b7\u2013\u2014] |\uff5c", re.sub(r"^\S+: ", "", title))
     if not any(part.lower() in page.text[:300].lower() for part in parts):
         page = replace(page, text=f"{parts[0]}\n{page.text}".strip())
     told = language or language_of(page.text, entry.get("language") or page.language)

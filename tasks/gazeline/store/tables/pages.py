@@ -51,6 +51,10 @@ PAGES = Table(
         ),
         file_column("html_path", "The rendered HTML without scripts or field values, gzipped."),
         file_column("capture_path", "The elements before scoring, which `--from-run` reads."),
+        optional("compared_run_id", TEXT, "The run whose capture `element_changes` compares with."),
+        file_column(
+            "change_map_path", "Both captures side by side, as JPEG, if any element changed."
+        ),
         optional("text", TEXT, "The text of the whole page."),
     ),
 )
@@ -122,5 +126,72 @@ SCANPATHS = Table(
         Column("y", REAL, "From the top of the screenshot.", "px"),
         Column("saliency", REAL, "The map's value there, where the first fixation's is 1."),
         optional("selector", TEXT, "The smallest ranked element that holds the point."),
+    ),
+)
+
+ELEMENT_CHANGES = Table(
+    "element_changes",
+    "One row for each ranked element that differs from the page's last good capture.",
+    ("run_id", "page_id", "selector", "change"),
+    (
+        RUN_ID,
+        PAGE_ID,
+        Column("selector", TEXT, "As in `elements`; for one that vanished, as it was."),
+        Column(
+            "change",
+            TEXT,
+            "`appeared`, `vanished`, `gained`, `lost`, or `moved` to another screenful.",
+        ),
+        Column("role", TEXT, "As in `elements`."),
+        Column("text", TEXT, "Its latest text."),
+        Column("share_change", REAL, "After minus before, where a missing share counts as 0."),
+        optional("selector_before", TEXT, "Its selector in the earlier capture."),
+        *(
+            optional(f"{name}_{side}", kind, f"{meaning} {when}.", unit)
+            for side, when in (
+                ("before", "on the earlier capture, by this run's model"),
+                ("after", "now"),
+            )
+            for name, kind, meaning, unit in (
+                ("share", REAL, "Its share of attention", ""),
+                ("rank", INT, "Its rank", ""),
+                ("screen", INT, "Its screenful", ""),
+                ("x", REAL, "Its left edge", "px"),
+                ("y", REAL, "Its top edge", "px"),
+                ("width", REAL, "Its width", "px"),
+                ("height", REAL, "Its height", "px"),
+            )
+        ),
+    ),
+)
+
+WATCHES = Table(
+    "watches",
+    "One row for each watch on each page, and one for each watch that fits no page.",
+    ("run_id", "page_id", "watch"),
+    (
+        RUN_ID,
+        optional("page_id", TEXT, "As in `pages`."),
+        Column("watch", INT, "Its number on that page, from 1."),
+        optional("url", TEXT, "As in `pages`."),
+        optional("viewport", TEXT, "As in `pages`."),
+        Column("name", TEXT, "The watch's name, or else its selector."),
+        Column("selector", TEXT, "As the user gave it."),
+        Column("pattern", TEXT, "The pages that it is for."),
+        optional("min_share", REAL, "The least share that it may have."),
+        optional("max_rank", INT, "The worst rank that it may have."),
+        Column(
+            "status",
+            TEXT,
+            "`ok`, `low_share`, `low_rank`, `hidden`, `no_match`, `bad_selector`, `page_failed`, "
+            "`not_checked` or `no_page`.",
+        ),
+        Column("broken", pa.bool_(), "True for every status but `ok` and `no_page`."),
+        optional("reason", TEXT, "The status in words."),
+        optional("matches", INT, "How many elements match. The next columns are of the best."),
+        optional("screen", INT, "Its screenful."),
+        optional("attention_share", REAL, "Its share of that screenful's attention."),
+        optional("rank", INT, "The best rank of itself, its parts, and what it is a part of."),
+        optional("text", TEXT, "Its visible text."),
     ),
 )

@@ -11,7 +11,7 @@ const LISTED = new Set(
 );
 
 // `fromPx` leaves out the top of the viewport where the last screenful repeats the one before.
-function collectElements(fromPx, limit) {
+function collectElements(fromPx, limit, watched) {
   const view = viewport();
   const screen = { ...view, top: view.top + fromPx / view.zoom };
   const sight = sightTests();
@@ -61,7 +61,9 @@ function collectElements(fromPx, limit) {
     ]);
   }
   restore();
-  return { rows: rows.reverse(), cut: onScreen.length > limit };
+  const starts = new Set(rows.map((row) => row.at(-2)));
+  const sightings = watched.map((selector) => spansOf(selector, order, starts));
+  return { rows: rows.reverse(), cut: onScreen.length > limit, sightings };
 }
 
 // Nothing inside these is an element of its own, and what was typed into them is never read.
