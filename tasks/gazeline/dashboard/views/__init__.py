@@ -1,0 +1,1 @@
+"""One file for each view. Each has a function `show`, which takes the store."""

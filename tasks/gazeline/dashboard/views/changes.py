@@ -1,0 +1,84 @@
+"""What changed since the night before, and the watches."""
+
+import polars as pl
+import streamlit as st
+from polars import col
+
+from gazeline.dashboard import widgets
+from gazeline.dashboard.queries import scan
+from gazeline.pipelines.pages.summaries import biggest_changes
+from gazeline.store.store import Store
+from gazeline.store.tables.pages import ELEMENT_CHANGES, PAGES, WATCHES
+
+MOST_CHANGES = 500
+CHANGES: widgets.Columns = {
+    "change": "Change",
+    "name": "Element",
+    "share_before": ("Before", "percent"),
+    "share_after": ("After", "percent"),
+    "page": "Page",
+    "viewport": "Viewport",
+}
+WATCH_COLUMNS: widgets.Columns = {
+    "state": "State",
+    "name": "Watch",
+    "reason": "What is wrong",
+    "attention_share": ("Attention", "percent"),
+    "rank": "Rank",
+    "viewport": "Viewport",
+    "url": "Page",
+}
+
+
+def show(store: Store) -> None:
+    if (run := widgets.choose_run(store, "pages", "Changes", "pages https://example.com")) is None:
+        return
+    changes, count = biggest_changes(run, MOST_CHANGES)
+    compared, changed = (
+        scan(run, PAGES).select(col("compared_run_id", "change_map_path").count()).collect().row(0)
+    )
+    watches = (
+        scan(run, WATCHES)
+        .collect()
+        .sort(~col("broken"), col("status") == "ok", maintain_order=True)
+    )
+    widgets.figures(
+        {
+            "Broken watches": watches["broken"].sum(),
+            "Pages compared": compared,
+            "Pages changed": changed,
+            "Elements changed": count,
+        }
+    )
+    st.header("Watches", anchor=False)
+    if len(watches):
+        state = (
+            pl.when("broken")
+            .then(pl.lit("✗ broken"))
+            .when(status="ok")
+            .then(pl.lit("✓ ok"))
+            .otherwise(pl.lit("unused"))
+        )
+        widgets.table(watches.with_columns(state=state), WATCH_COLUMNS)
+        widgets.download("watches", lambda: watches)
+    else:
+        widgets.note(
+            "None are set. Name the elements that matter in [[watches]] tables of gazeline.toml."
+        )
+    st.header("The biggest changes", anchor=False)
+    if not compared:
+        widgets.empty_state(
+            "These pages had not been captured before.", "pages SAME_SOURCES", store
+        )
+    elif not count:
+        widgets.note("No element has changed.")
+    else:
+        named = changes.with_columns(
+            name=pl.when(col("text") != "").then("text").otherwise("role"),
+            page=pl.coalesce(col("title").replace("", None), "url"),
+        )
+        picked = widgets.table(
+            named, CHANGES, f"changes-{run.id}", height=min(36 * len(named) + 38, 250)
+        )
+        widgets.picture(store, named["change_map_path"][picked or 0])
+        widgets.download("element_changes", scan(run, ELEMENT_CHANGES).collect)

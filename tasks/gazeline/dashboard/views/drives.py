@@ -1,0 +1,114 @@
+"""Billboards by the attention that they draw."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from gazeline.dashboard import widgets
+from gazeline.dashboard.figures import confusion_figure, timeline_figure
+from gazeline.dashboard.queries import scan
+from gazeline.drawing.svg import INK
+from gazeline.pipelines.drives.summaries import FIGURES, ranked_boards, timelines
+from gazeline.pipelines.metric_means import by_model, overall_metrics, training_warnings
+from gazeline.store.run import Run
+from gazeline.store.store import Store
+from gazeline.store.tables.drives import BILLBOARD_TRACKS, BILLBOARDS, DRIVES
+
+MOST_BOARDS = 40
+
+
+def show(store: Store) -> None:
+    if (run := widgets.choose_run(store, "drives", "Drives", "drives VIDEO")) is None:
+        return
+    drives, boards = scan(run, DRIVES).collect(), ranked_boards(run, MOST_BOARDS)
+    widgets.figures(
+        {"Drives": len(drives), "Frames": drives["frames"].sum(), "Boards": drives["boards"].sum()}
+    )
+    if boards.is_empty():
+        widgets.empty_state(
+            "No billboard was found. You can bring boxes of your own.",
+            "drives VIDEO --boxes LABELS",
+            store,
+        )
+        return
+    ranking, against_gaze = st.tabs(["Boards", "Against measured gaze"])
+    with ranking:
+        left, right = st.columns([2, 3], gap="medium")
+        key = f"board-{run.id}"
+        with left.container(height=640, border=False):
+            for number, board in enumerate(boards.to_dicts()):
+                _card(store, board, number, key)
+        with right:
+            _board(run, boards.slice(st.session_state.get(key, 0), 1))
+        widgets.download("billboard_tracks", scan(run, BILLBOARD_TRACKS).collect)
+    with against_gaze:
+        _against_gaze(run)
+
+
+def _card(store: Store, board: dict[str, Any], number: int, key: str) -> None:
+    crop, words, button = st.container(border=True).columns([3, 5, 2], vertical_alignment="center")
+    with crop:
+        widgets.picture(store, board["crop_path"])
+    with words.container(gap=None):
+        marks = ["significant"] * bool(board["significant"]) + ["over 2 s"] * bool(
+            board["long_dwell"]
+        )
+        widgets.note(
+            " · ".join(
+                [f"{number + 1}. {board['board'] or 'Track ' + str(board['track_id'])}", *marks]
+            ),
+            colour=INK,
+        )
+        widgets.note(f"{board['drive'].rpartition('/')[2]} · {board['side']}", one_line=True)
+        widgets.note(f"Predicted: up to {board['peak_attention_share']:.1%}")
+        if board["glances"] is not None:
+            widgets.note(f"Measured: {board['total_dwell_s']:.1f} s of gaze")
+    kind: Any = "primary" if st.session_state.get(key, 0) == number else "secondary"
+    button.button(
+        "Show", f"{key}-{number}", type=kind, on_click=st.session_state.update, args=[{key: number}]
+    )
+
+
+def _board(run: Run, board: pl.DataFrame) -> None:
+    widgets.picture(run.store, board["frame_path"][0])
+    [rows] = timelines(run, board).values()
+    if len(rows) > 1:
+        widgets.plot(timeline_figure(rows), 210)
+
+
+def _against_gaze(run: Run) -> None:
+    verdicts = (
+        scan(run, BILLBOARDS)
+        .group_by("model", "significant", "fixated")
+        .len()
+        .drop_nulls()
+        .collect()
+    )
+    if verdicts.is_empty():
+        widgets.empty_state(
+            "This run has no measured gaze.", "drives VIDEO --gaze EXPORT", run.store
+        )
+        return
+    overall = overall_metrics(run)
+    scores = by_model(overall)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        model = st.selectbox(
+            "Boards in frames, by the verdict of", [it for it in scores if it in verdicts["model"]]
+        )
+        counts = {
+            (predicted, looked): count
+            for _, predicted, looked, count in verdicts.filter(model=model).rows()
+        }
+        widgets.plot(confusion_figure(counts), 260)
+    with right:
+        rows = pl.DataFrame(
+            [{"model": name} | {it: own.get(it) for it in FIGURES} for name, own in scores.items()]
+        )
+        widgets.table(
+            rows, {"model": "Model"} | {name: (title, "%.3f") for name, title in FIGURES.items()}
+        )
+        for warning in training_warnings(overall):
+            widgets.note(warning, colour="#8f5600")
+        widgets.download("metrics", lambda: overall)

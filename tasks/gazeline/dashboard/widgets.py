@@ -1,0 +1,133 @@
+"""What the views share. Most Streamlit labels are Markdown, so users' text goes through here."""
+
+import io
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+import polars as pl
+import streamlit as st
+from polars import col
+
+from gazeline.drawing.svg import MUTED
+from gazeline.store.reading import run_records
+from gazeline.store.run import Run
+from gazeline.store.store import MissingFileError, Store
+
+MOST_ROWS = 2000
+_FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])"
+
+Columns = Mapping[str, str | tuple[str, str]]
+"""For each column to show: its title, and perhaps a format such as `percent` or `%.2f`."""
+
+
+def title(text: str) -> None:
+    st.html(
+        f"<div style='font-size:1.3rem;font-weight:700;overflow-wrap:anywhere'>{escape(text)}</div>"
+    )
+
+
+def note(text: str, *, one_line: bool = False, colour: str = MUTED) -> None:
+    flow = (
+        "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
+        if one_line
+        else "overflow-wrap:anywhere"
+    )
+    st.html(f"<div style='color:{colour};{flow}'>{escape(text)}</div>")
+
+
+def figures(values: Mapping[str, Any]) -> None:
+    with st.container(horizontal=True, gap="large"):
+        for label, value in values.items():
+            st.metric(label, value if isinstance(value, str) else f"{value:,.0f}", width="content")
+
+
+def empty_state(what: str, command: str, store: Store) -> None:
+    st.info(f"{what} This command fills the view:")
+    st.code(f"gazeline {command} --out {store.url}", language=None)
+
+
+def choose_run(store: Store, pipeline: str, heading: str, command: str) -> Run | None:
+    """The view's heading, and a choice of run beside it. Without any run, the empty state."""
+    records = {it["run_id"]: it for it in run_records(store, pipeline)}
+    left, right = st.columns([3, 2], vertical_alignment="bottom")
+    left.title(heading, anchor=False)
+    if not records:
+        empty_state(f"This store has no {pipeline} run yet.", command, store)
+        return None
+    wanted = st.query_params.get("run")
+    chosen = right.selectbox(
+        "Run",
+        list(records),
+        list(records).index(wanted) if wanted in records else 0,
+        format_func=lambda it: f"{records[it]['started_at']:%Y-%m-%d %H:%M} UTC · {it}",
+        key=f"{pipeline}-run",
+        label_visibility="collapsed",
+    )
+    return Run(store, chosen)
+
+
+def table(
+    rows: pl.DataFrame, columns: Columns, key: str | None = None, **options: Any
+) -> int | None:
+    """With a key, a row can be picked, and its number is returned."""
+    config: dict[str, Any] = {}
+    shown = rows.head(MOST_ROWS).select(list(columns))
+    for name, spec in columns.items():
+        label, form = (spec, None) if isinstance(spec, str) else spec
+        if form == "percent":
+            shown, form = shown.with_columns(col(name) * 100), "%.1f%%"
+        config[name] = (
+            st.column_config.NumberColumn(label, format=form, alignment="left")
+            if shown[name].dtype.is_numeric()
+            else label
+        )
+    if len(rows) > MOST_ROWS:
+        note(f"The first {MOST_ROWS:,} of {len(rows):,} rows. The download has them all.")
+    options |= {"column_config": config, "hide_index": True, "placeholder": "\u2013"}
+    if key is None:
+        st.dataframe(shown, **options)
+        return None
+    picked = st.dataframe(
+        shown, key=key, on_select="rerun", selection_mode="single-cell", **options
+    )
+    cells = picked["selection"]["cells"]
+    return cells[0][0] if cells and cells[0][0] < len(shown) else None
+
+
+def picture(store: Store, path: str | None, **options: Any) -> None:
+    try:
+        if path:
+            st.image(store.get(path), **{"width": "stretch", **options})
+    except MissingFileError:
+        note("The picture is no longer in the store.")
+
+
+def plot(figure: Any, height: int, **options: Any) -> Any:
+    figure.update_layout(height=height, margin={"l": 0, "r": 0, "t": 8, "b": 0})
+    return st.plotly_chart(figure, config={"displayModeBar": False}, **options)
+
+
+def label(text: str, most: int = 60) -> str:
+    """Plotly reads some HTML in its labels."""
+    return escape(text if len(text) <= most else f"{text[: most - 1]}…", quote=False)
+
+
+def download(name: str, rows: Callable[[], pl.DataFrame]) -> None:
+    """The rows are read only when the button is pressed."""
+    st.download_button(
+        f"Download {name.replace('_', ' ')} as CSV",
+        lambda: as_csv(rows()),
+        f"{name}.csv",
+        "text/csv",
+        on_click="ignore",
+    )
+
+
+def as_csv(rows: pl.DataFrame) -> bytes:
+    """A text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    flat = rows.with_columns(col(pl.List(pl.String)).list.join("; "))
+    file = io.BytesIO()
+    safe = flat.with_columns(col(pl.String).str.replace(_FORMULA, "'$1"))
+    safe.write_csv(file, include_bom=True, quote_style="non_numeric")
+    return file.getvalue()

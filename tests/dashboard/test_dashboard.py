@@ -1,0 +1,134 @@
+import csv
+import io
+from pathlib import Path
+
+import polars as pl
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+from gazeline.dashboard.queries import element_history
+from gazeline.dashboard.widgets import as_csv
+from tests.rig.command import run
+from tests.rig.dashboard import Dashboard, chromium
+
+NASTY = "=1+1 **bold** <img src=http://localhost:9/a> ![b](http://localhost:9/b) :red[c]"
+
+
+@pytest.fixture(scope="module")
+def viewer():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def filled(viewer, demo):
+    with Dashboard(viewer, demo[0]) as dashboard:
+        yield dashboard
+
+
+def point_and_click(page, target, down_px):
+    """Charts and grids take a click only once the pointer has rested on them."""
+    page.wait_for_timeout(1500)
+    box = target.bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + down_px, steps=4)
+    page.wait_for_timeout(700)
+    page.mouse.click(box["x"] + 205, box["y"] + down_px, delay=50)
+
+
+def test_a_page_is_found_opened_and_its_elements_are_tied_to_their_boxes(filled):
+    page = filled.page
+    filled.open("Pages", "Emberlight: lantern care")
+    page.get_by_placeholder("Search titles").fill("long EVENINGS")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Open (")).to_have_count(1)
+    page.get_by_role("button", name="Open (").click()
+    filled.shows("Over the nights: Stay out after the sun goes in")
+    point_and_click(page, page.locator(".barlayer .point").nth(2), 100)
+    filled.shows("Over the nights: A lit tent")
+    point_and_click(page, page.get_by_test_id("stDataFrame"), 33 * 4.5)
+    filled.shows("Over the nights: Find your lantern", "#shop-now")
+    page.get_by_text("Scanpath").click()
+    expect(page.locator(".scatterlayer .textpoint")).to_have_count(5)
+
+
+def test_the_other_views_show_the_demo(filled):
+    filled.open("Changes", "Broken watches", "Download element changes")
+    filled.open("Gaze", "Download metrics")
+    for tab, last in {
+        "Stimuli and regions": "region gaze",
+        "First fixations": "statistics",
+        "Data quality": "recordings",
+    }.items():
+        filled.page.get_by_role("tab", name=tab).click()
+        filled.shows(f"Download {last}")
+    filled.open("Drives", "1. Track", "Measured gaze on it")
+    filled.page.get_by_role("tab", name="Against measured gaze").click()
+    filled.shows("Not looked at")
+    filled.open("Runs", "Nothing failed.")
+
+
+def test_the_sliders_and_the_word_change_the_background(filled):
+    filled.open("Terms", "the chorus of the frogs")
+    filled.page.get_by_role("slider", name="Auditory").press("Home")
+    expect(filled.page.get_by_role("heading", name="Audio")).to_have_count(0)
+    filled.page.get_by_placeholder("Any word").fill("zeppelin")
+    filled.page.keyboard.press("Enter")
+    filled.shows("terms --explain WORD")
+
+
+def test_it_listens_on_loopback_and_asks_nothing_of_any_other_host(filled):
+    filled.open("Runs", "Nothing failed.")
+    connections = filled.process.net_connections()
+    assert {it.laddr.ip for it in connections if it.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+    assert filled.strays == []
+
+
+def test_a_store_on_s3_with_markup_for_text_and_views_that_are_empty(viewer, pages, site, bucket):
+    text = NASTY.replace("<", "&lt;")
+    pages(site.page(f"<title>{text}</title><h1>{text}</h1>"), out=bucket)
+    with Dashboard(viewer, bucket) as dashboard:
+        dashboard.open("Pages", NASTY)
+        dashboard.page.get_by_role("button", name="Open (").click()
+        dashboard.shows(f"Over the nights: {NASTY[:40]}", "captured once")
+        with dashboard.page.expect_download() as download:
+            dashboard.page.get_by_role("button", name="Download elements").click()
+        assert f'"\'{NASTY}"' in Path(download.value.path()).read_text("utf-8-sig")
+        for view, command in {
+            "Changes": "pages",
+            "Gaze": "gaze",
+            "Drives": "drives",
+            "Terms": "terms",
+        }.items():
+            dashboard.open(view, f"gazeline {command} ")
+        assert dashboard.strays == []
+
+
+def test_a_missing_store_and_a_taken_port_are_named(site, demo):
+    assert "no Gazeline store" in run("dashboard", "nowhere", status=2)
+    assert "--port" in run("dashboard", demo[0], "--port", site.server_port, status=2)
+
+
+@given(st.text("=+-@\t\r\n \"',a1"))
+def test_no_cell_of_a_download_starts_as_a_formula(text):
+    data = as_csv(pl.DataFrame({"text": [text], "notes": [[text]], "number": [-1]}))
+    _, (*cells, number) = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))
+    assert all(
+        it in (text, f"'{text}") and not it.lstrip().startswith(tuple("=+-@")) for it in cells
+    )
+    assert number == "-1"
+
+
+def test_an_elements_history_follows_it_through_a_new_selector_and_shows_a_gap():
+    rows = [
+        (1, "a:nth-of-type(1)", "Buy", 0.3),
+        (2, "a:nth-of-type(1)", "New", 0.9),
+        (2, "a:nth-of-type(2)", "Buy", 0.2),
+        (3, "p", "Other", 0.5),
+    ]
+    history = pl.DataFrame(rows, ["night", "selector", "text", "attention_share"], orient="row")
+    history = history.with_columns(run_id="night", model=0, screen=1, rank=1, role=pl.lit("link"))
+    nights = element_history(history, history.row(0, named=True))
+    assert nights["attention_share"].to_list() == [0.3, 0.2, None]
