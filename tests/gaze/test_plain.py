@@ -42,6 +42,16 @@ def points(gaze):
         pytest.param(
             "time_ms,x,y,valid\n0,100.5,200,True\n10,5,5,False\n20,102,202,True", id="validity"
         ),
+        pytest.param("time_ms,x,y\n0,100.5,200\n10,Infinity,inf\n20,102,202", id="infinite"),
+        pytest.param(
+            "subject,time_ms,x,y\na,0,100.5,200\na,10,,\na,20,102,202\nTotal,30,202.5,402",
+            id="totals",
+        ),
+        pytest.param(
+            "TIME,BPOGX,BPOGY,FPOGX,FPOGY,FPOGS,FPOGD,FPOGID,FPOGV\n"
+            "0,100.5,200,1,1,0,0,1,1\n0.01,,,1,1,0,0,1,1\n0.02,102,202,1,1,0,0.02,1,1",
+            id="Gazepoint without validity",
+        ),
         pytest.param("time_ms,x,y\n20,102,202\n0,100.5,200\n10,,\n", id="out of order"),
         pytest.param(
             "time_ms,x,y,left_x,left_y,right_x,right_y\n"

@@ -36,7 +36,8 @@ def test_boxes_go_to_their_stimulus_and_repeated_names_get_numbers():
     ("text", "message"),
     [
         ("x,y,w,h\n1,2,wide,4", "line 2: width is 'wide'"),
-        ("x;y;w;h\n1;2;1,280;4", "decimal comma or a thousands mark"),
+        ("x;y;w;h\n1;2;1,280;4", "decimal mark or a thousands mark"),
+        ("x;y;w;h\n1,5;2;1.280;4", "decimal mark or a thousands mark"),
         ("x,y,w,h\n1,2,-3,4", "must be above 0"),
         ("x,y,w,h\n0.1,0.2,0.3,0.4", "look like fractions"),
         ("x,y,w,h\n1,5,2,3,4", "more cells than the header"),

@@ -1,21 +1,19 @@
 """The bytes of an export, a block at a time, whether or not it is gzipped."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import IO, cast
+from typing import IO
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
+from gazeline.inputs.packed import open_unpacked
 
 HEAD_BYTES = 2**18
 BLOCK_BYTES = 2**24
-_GZIP_MAGIC = b"\x1f\x8b"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -48,15 +46,8 @@ class Source:
         lines = re.split(r"\r\n?|\n", self.head.decode(errors="replace"))
         return lines if len(self.head) < HEAD_BYTES - len(_BYTE_ORDER_MARK) else lines[:-1]
 
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        with self.files.open(self.location) as file:
-            packed = file.read(2) == _GZIP_MAGIC
-            file.seek(0)
-            try:
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(f"{self.location} is a damaged gzip file: {error}.") from None
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return open_unpacked(self.files, self.location)
 
     def blocks(self, quoted: bool = False) -> Iterator[bytes]:
         """Whole lines that end in a line feed. With `quoted`, no cut falls within quotes."""

@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -32,16 +33,18 @@ class Row:
     file: str
     line: int
     cells: dict[str, str]
+    has_decimal_commas: bool = False
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.file}, line {self.line}: {problem}")
 
     def number(self, column: str) -> float:
         """Read a number with a decimal point or comma, and perhaps `px` after it."""
-        text = self.cells.get(column, "")
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        text = unicodedata.normalize("NFKC", self.cells.get(column, ""))
+        marks = ",." if self.has_decimal_commas else ","
+        if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}", text):
             raise self.error(
-                f"{column} is {text!r}, which may hold a decimal comma or a thousands mark. "
+                f"{column} is {text!r}, which may hold a decimal mark or a thousands mark. "
                 "Write it with a decimal point and no thousands mark."
             )
         try:
@@ -57,6 +60,7 @@ def read_rows(
     files: Files, location: str, columns: Columns, required: Sequence[str]
 ) -> Iterator[Row]:
     """Yield the rows under the first line that names the required columns."""
+    text = ""
     if location.lower().endswith(".parquet"):
         layouts = [_parquet_lines(files.read(location), location)]
     else:
@@ -72,9 +76,12 @@ def read_rows(
     if not headers:
         raise NoHeaderError(f"{location} needs a header with the columns {', '.join(required)}.")
     header, places, lines = max(headers, key=lambda found: len(found[0]))
+    commas = bool(re.search(r'[;\t|"]-?\d+,\d+(?![\d,.])|\d,\d+;', text))
     for number, cells in lines:
         values = {name: cells[at].strip() for name, at in places.items() if at < len(cells)}
-        row = Row(location, number, {name: value for name, value in values.items() if value})
+        row = Row(
+            location, number, {name: value for name, value in values.items() if value}, commas
+        )
         if len(header) == 1:
             # With one column there is no separator: a comma is part of the value.
             row.cells.update(dict.fromkeys(row.cells, ",".join(cells).strip(", ")))

@@ -143,7 +143,9 @@ def _table(files: Files, path: str) -> Iterator[tuple[str, Labels]]:
     by_picture: dict[str, Labels] = {}
     for row in read_rows(files, path, columns, ("stimulus", "x", "y")):
         confidence = row.number("confidence") if "confidence" in row.cells else 1
-        doubtful = row.cells.get("difficult", "0").lower() in ("1", "true", "yes")
+        doubtful = bool(
+            re.fullmatch(r"1([.,]0*)?|true|yes", row.cells.get("difficult", "").lower())
+        )
         labels = by_picture.setdefault(row.cells.get("stimulus", ""), Labels())
         labels.add(region_files.box_in(row), confidence, doubtful)
     yield from by_picture.items()

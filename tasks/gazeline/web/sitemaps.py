@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from gazeline.errors import ItemError
+from gazeline.inputs.packed import GZIP_MAGIC
 from gazeline.web.urls import is_http
 
 MAX_SITEMAP_BYTES = 52_428_800  # the protocol's own limit, uncompressed
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Sitemap:
 
 
 def parse_sitemap(data: bytes) -> Sitemap:
-    if data.startswith(_GZIP_MAGIC):
+    if data.startswith(GZIP_MAGIC):
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_SITEMAP_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:

@@ -6,7 +6,7 @@ import polars as pl
 
 from gazeline.errors import InputError
 
-LOST = ("", ".", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none")
+LOST = ("", ".", "-", "--", "na", "n/a", "#n/a", "nan", "inf", "-inf", "infinity", "null", "none")
 CLOCKS = ("time", "start", "end", "fine_time")
 """The roles that stay whole numbers if they are, since a float cannot hold nanoseconds."""
 _THOUSANDS = r"^-?[1-9]\d{0,2}(,\d{3})+$"
@@ -47,7 +47,7 @@ def _parse(cells: pl.Series, is_clock: bool, file: str, strict: bool) -> pl.Seri
         if strict:
             _check_commas(text, file)
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return numbers.fill_nan(None)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
 def _check_commas(text: pl.Series, file: str) -> None:

@@ -18,10 +18,12 @@ def read_gazepoint(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
         rows = export.label(block, like).with_columns(time_ms=in_ms(block["time"], "s"))
         if has_samples is None:
             each_a_fixation = rows.select(pl.struct("viewing", "number").is_unique().all()).item()
-            has_samples = "x" in rows and not (each_a_fixation and (rows["fixating"] == 1).all())
+            has_samples = {"x", "y"} <= set(rows.columns) and not (
+                each_a_fixation and (rows["fixating"] == 1).all()
+            )
         last_rows.append(_last_rows(rows.filter(pl.col("fixating") == 1)))
         if has_samples:
-            yield lose(rows, pl.col("valid") == 0)
+            yield lose(rows, pl.col("valid") == 0 if "valid" in rows else pl.lit(False))
     if last_rows:
         ends = _last_rows(pl.concat(last_rows, how="vertical_relaxed"))
         start_ms = in_ms(ends["start"], "s")

@@ -18,6 +18,7 @@ from gazeline.gaze.source import Source
 from gazeline.inputs.sheets import SEPARATORS
 
 HEADER_WITHIN_LINES = 200
+TOTALS = ("total", "totals", "grand total", "sum", "average")  # A spreadsheet's last row.
 ROWS_PER_BLOCK = 500_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 
@@ -89,7 +90,14 @@ class Sheet:
             }
             parsed, is_data = as_numbers(numbers, self.source.location, self.layout.strict)
             words = {role: as_text(it) for role, it in cells.items() if role in texts}
-            if len(rows := pl.DataFrame(parsed | words).filter(is_data)):
+            rows = pl.DataFrame(parsed | words).filter(is_data)
+            if (
+                self.layout.strict
+                and len(rows)
+                and any(str(rows[it][-1]).lower() in TOTALS for it in words)
+            ):
+                rows = rows.head(-1)
+            if len(rows):
                 yield rows
 
 

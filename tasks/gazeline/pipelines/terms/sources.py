@@ -1,9 +1,7 @@
 """What `terms` is given, as one entry for each page."""
 
-import gzip
 import io
 import json
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +9,7 @@ import polars as pl
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.packed import open_unpacked
 from gazeline.store.content import digest
 from gazeline.store.reading import read_by_page, read_chunks
 from gazeline.store.run import Run
@@ -84,20 +83,19 @@ def given_pages(files: Files, sources: Sequence[str], text_field: str | None) ->
 
 def _records(files: Files, location: str, text_field: str | None) -> Iterator[Entry]:
     number = 0
-    with files.open(location) as file:
-        data = gzip.GzipFile(fileobj=file) if location.lower().endswith(".gz") else file
-        lines = io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")
+    with open_unpacked(files, location) as file:
+        lines = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
         try:
             while line := lines.readline(MAX_RECORD_CHARACTERS):
                 number += 1
                 if len(line) == MAX_RECORD_CHARACTERS:
-                    raise EOFError(f"it is over the limit of {MAX_RECORD_CHARACTERS:,} characters")
+                    raise InputError(f"A line is over {MAX_RECORD_CHARACTERS:,} characters long.")
                 if line.strip():
                     yield _record(line, location, number, text_field)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except InputError as error:
             yield {
                 "url": f"{location}#rest",
-                "error": f"It cannot be read on after line {number}: {error}.",
+                "error": f"It cannot be read on after line {number}. {error}",
             }
 
 

@@ -1,0 +1,47 @@
+import re
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from gazeline.example import SITE
+from gazeline.pipelines.reference import settings_page
+from tests.rig.command import ROOT, run, table
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "schemas/README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_page_of_settings_follows_their_declarations():
+    assert (ROOT / "docs/settings.md").read_text("utf-8") == settings_page(), "Run `make schemas`."
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_documented_queries_work(pages, site, store, cluster, capsys):
+    url = site.add("/", "<h1>Lanterns</h1><button id=buy>Buy</button>")
+    pages(url)
+    pages(site.add("/", "<h1>Lanterns</h1>"))
+    run("terms", "--out", store, "--scheduler", cluster.address)
+    first, nights, losses = (duckdb.sql(it).fetchall() for it in blocks("docs/store.md", "sql"))
+    assert first[0][:2] == (url, "Lanterns")
+    assert [row[1] for row in nights] == [url]
+    assert losses[0][1:3] == ("Buy", "vanished")
+    for code in [*blocks("docs/store.md", "python"), *blocks("README.md", "python")]:
+        exec(code, {})
+    printed = capsys.readouterr().out
+    assert "ok" in printed
+    assert "lanterns" in printed
+
+
+def test_the_documented_watch_holds_on_the_example_site(pages, store):
+    Path("gazeline.toml").write_text(*blocks("docs/changes.md", "toml"))
+    pages(SITE / "index.html")
+    assert table(store, "watches")["status"].item() == "ok"
