@@ -28,7 +28,7 @@ readers = {
     "sitemap": lambda path: parse_sitemap(open(path, "rb").read()),
     "catalogue": lambda path: list(read_sources(Files(), [path])),
     "labels": lambda path: read_labels(Files(), path),
-    "text": lambda path: [read_page(it, Store.at("."), None) for it in given_pages(Files(), [path], None)],
+    "text": lambda path: read_page(*given_pages(Files(), [path], None), Store.at("."), None),
 }
 for name in sys.argv[1:]:
     try:
