@@ -10,7 +10,7 @@ from tests.rig.command import finish, run, start, table, wait_until
 
 def files_in_use(store):
     paths = table(store, "pages").select(cs.ends_with("_path"))
-    return {path for column in paths for path in column}
+    return {path for column in paths for path in column.drop_nulls()}
 
 
 @pytest.mark.parametrize("place", ["store", "bucket"])

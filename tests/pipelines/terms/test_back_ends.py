@@ -48,7 +48,7 @@ def wiki(hit):
         ]
         return answer({"query": {"pages": pages}} | more)
     start = int(given.get("sroffset", 0))
-    snippet = 'The <span class="searchmatch">pond</span> &amp; a garden'
+    snippet = 'The <span class="searchmatch">pond</span> &amp; a [[Park|garden]][[File:A.png]]'
     hits = [{"title": f"P{n}", "snippet": snippet} for n in (start, start + 1)]
     return answer(
         {"continue": {"sroffset": start + 2, "continue": "-||"}, "query": {"search": hits}}

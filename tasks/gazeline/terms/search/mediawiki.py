@@ -13,6 +13,8 @@ from gazeline.terms.search import Ask
 PER_REQUEST = 20  # At most 50 titles may be named in one request.
 MOST_REQUESTS = 3
 _EVERY_REQUEST = {"action": "query", "format": "json", "formatversion": "2", "maxlag": "5"}
+# Without CirrusSearch, snippets are cut from the page's source.
+_WIKITEXT = re.compile(r"\[\[\w+:[^\]]*|\[\[([^\]|]*\|)?|\{\{[^}]*|\]\]|\}\}|'{2,}|={2,}")
 _KINDS = {"image": r"jpe?g|png|gif|svg|webp|tiff?", "audio": r"og[ga]|mp3|wav|flac|opus|midi?"}
 
 
@@ -38,7 +40,9 @@ def search(ask: Ask, url: str, phrases: list[str], language: str) -> Iterator[Pa
                 links.setdefault(page["title"], page.get("fullurl"))
                 media.setdefault(page["title"], []).extend(_media(url, page.get("images", ())))
         for hit in hits:
-            snippet = html.unescape(re.sub("<[^<>]*>", "", hit.get("snippet", "")))
+            snippet = _WIKITEXT.sub(
+                "", html.unescape(re.sub("<[^<>]*>", "", hit.get("snippet", "")))
+            )
             if link := links.get(hit["title"]):
                 yield Page(link, hit["title"], snippet, media[hit["title"]])
 
