@@ -90,6 +90,8 @@ services:
     environment:
       <<: *store
       POLARS_MAX_THREADS: "1"
+      MALLOC_TRIM_THRESHOLD_: "134217728"
+      MALLOC_MMAP_THRESHOLD_: "33554432"
     # Docker's own filter forbids the namespaces that Chromium's sandbox is made of.
     security_opt: [seccomp=unconfined, no-new-privileges]
     cap_drop: [ALL]

@@ -18,6 +18,8 @@ from pathlib import Path
 import psutil
 from dask.system import CPU_COUNT
 
+from gazeline.engine.cluster import WORKER_VARIABLES
+
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
 HOST = "127.0.0.1"
@@ -30,6 +32,7 @@ def environment(home: Path, port: int, dask_port: int) -> dict[str, str]:
         "GAZELINE_OUT": str(home / "store"),
         "GAZELINE_SCHEDULER": f"tcp://{HOST}:{dask_port}",
         "AIRFLOW__CORE__PARALLELISM": "4",
+        **WORKER_VARIABLES,
         **os.environ,
         "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
         "AIRFLOW_HOME": str(home),

@@ -46,6 +46,7 @@ if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
     install_packages
     echo "$wanted" >.venv/installed
 fi
+.venv/bin/python -m compileall -q tasks
 
 if ! has_browser; then
     { can_use_apt && apt_install chromium-headless-shell; } ||

@@ -39,6 +39,8 @@ spec:
           args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "3", --no-dashboard]
           env:
             - { name: POLARS_MAX_THREADS, value: "1" }
+            - { name: MALLOC_TRIM_THRESHOLD_, value: "134217728" }
+            - { name: MALLOC_MMAP_THRESHOLD_, value: "33554432" }
           envFrom:
             - secretRef: { name: gazeline-store }
           securityContext:

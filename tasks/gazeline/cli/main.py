@@ -1,5 +1,7 @@
 """The command's entry point."""
 
+import atexit
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -55,6 +57,9 @@ def gazeline(
 
 
 def main() -> None:
+    # At its usual pace the collector walks the libraries again and again while they load.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="gazeline")
     except GazelineError as error:

@@ -16,7 +16,17 @@ from gazeline.engine.versions import mismatch, versions
 from gazeline.errors import GazelineError
 
 CONNECT_WITHIN_S = 10
-_LEAVE_CTRL_C_TO_THE_DRIVER = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+WORKER_VARIABLES = {
+    "POLARS_MAX_THREADS": "1",
+    # Dask's own values make glibc hand each picture's memory back, and fault it in again.
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
+_WORKER_START = """
+import gc, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle.
+gc.set_threshold(50_000)
+"""
 _LOCAL = {
     # A batch that loses its worker twice is taken apart; see `execute`.
     "distributed.scheduler.allowed-failures": 1,
@@ -25,15 +35,14 @@ _LOCAL = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.interval": "500ms",
-    "distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1,
-    # Dask's own values make glibc hand each picture's memory back, and fault it in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+    **{f"distributed.nanny.pre-spawn-environ.{name}": it for name, it in WORKER_VARIABLES.items()},
 }
 
 
 @contextmanager
-def local_cluster(workers: int | None, threads: int, most_tasks: int | None) -> Iterator[Client]:
+def local_cluster(
+    workers: int | None, threads: int, most_tasks: int | None, processes: bool
+) -> Iterator[Client]:
     count = min(workers or CPU_COUNT, most_tasks or sys.maxsize)
     with (
         tempfile.TemporaryDirectory(prefix="gazeline-dask-") as scratch,
@@ -41,10 +50,12 @@ def local_cluster(workers: int | None, threads: int, most_tasks: int | None) -> 
         LocalCluster(
             n_workers=count,
             threads_per_worker=threads,
+            processes=processes,
+            protocol="tcp://",
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            preload=[_LEAVE_CTRL_C_TO_THE_DRIVER],
+            preload=[_WORKER_START] if processes else [],
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

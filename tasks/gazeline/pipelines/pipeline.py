@@ -71,8 +71,8 @@ def in_batches(items: pl.DataFrame, size: int | None = None) -> pl.DataFrame:
     )
 
 
-def batch_size(items: int) -> int:
-    return max(1, min(LARGEST_BATCH, items // FEWEST_BATCHES))
+def batch_size(items: int, fewest_batches: int = FEWEST_BATCHES) -> int:
+    return max(1, min(LARGEST_BATCH, items // fewest_batches))
 
 
 def failure_row(item_id: str, item: str, stage: str, failure: ItemError) -> Rows:

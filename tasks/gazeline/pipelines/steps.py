@@ -90,7 +90,10 @@ def process(
         this = pipeline.rounds[run.round]
         job = Job(run, this.prepare(request, manifest), this.failure_rows)
         batches = (batch for batch in run.batches(manifest) if batch[0] in missing)
-        client = workers.client(len(missing) if this is pipeline.rounds[-1] else None)
+        client = workers.client(
+            most_tasks=len(missing) if this is pipeline.rounds[-1] else None,
+            is_lone_item=manifest.items == len(pipeline.rounds) == 1,
+        )
         execute(client, job, batches, on_done, settings.worker_wait_s)
 
 

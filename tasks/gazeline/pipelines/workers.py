@@ -16,11 +16,14 @@ class Workers(ExitStack):
         self._settings = settings
         self._client: Client | None = None
 
-    def client(self, most_tasks: int | None) -> Client:
+    def client(self, most_tasks: int | None, is_lone_item: bool) -> Client:
+        """A lone item has no others to shield from its crash, so its worker needs no process."""
         settings = self._settings
         self._client = self._client or self.enter_context(
             remote_cluster(settings.scheduler)
             if settings.scheduler
-            else local_cluster(settings.workers, settings.threads_per_worker, most_tasks)
+            else local_cluster(
+                settings.workers, settings.threads_per_worker, most_tasks, not is_lone_item
+            )
         )
         return self._client

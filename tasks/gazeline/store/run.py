@@ -96,7 +96,7 @@ class Run:
         except MissingFileError:
             return None
         check_version(int(rows.schema.metadata[VERSION_KEY]), self.store.path(self.record_name))
-        return dict(rows.to_pylist()[0])
+        return pl.DataFrame(rows).row(0, named=True)
 
     def manifest(self) -> Manifest | None:
         name = f"{self.round_folder}/manifest.json"

@@ -15,7 +15,7 @@ from gazeline.pipelines.pages.baselines import with_baselines
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.watching import planned_watches
-from gazeline.pipelines.pipeline import Plan, Request, batch_size, in_batches
+from gazeline.pipelines.pipeline import Plan, Request, batch_size
 from gazeline.regions.files import RegionFile, read_regions
 from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
@@ -29,6 +29,7 @@ from gazeline.web.sources import Source, read_sources
 from gazeline.web.urls import is_http, origin_of, redact, redact_text
 
 SITES_AT_ONCE = 16
+FEWEST_BATCHES = 20
 ROWS_PER_CHUNK = 20_000
 IMAGE_VIEWPORT = "image"
 
@@ -193,15 +194,19 @@ def _as_frame(items: Iterable[Item]) -> pl.DataFrame:
 def _batched(items: pl.DataFrame) -> pl.DataFrame:
     """Drop duplicates, and let hosts take turns, so that workers seldom wait for the same one.
 
-    A host's pages come a batch at a time, because they can then share a tab and its cache.
+    A host's turn is never split between batches: its pages then share a tab, which saves a third
+    of their cost. Short turns come last, so that the workers end together.
     """
     keys = (
         items.select("page_id", "host")
         .with_row_index()
         .filter(pl.col("page_id").is_first_distinct())
     )
-    size = batch_size(len(keys))
-    order = keys.sort(
-        pl.int_range(pl.len()).over("host") // size, pl.col("index").min().over("host"), "index"
-    )["index"]
-    return in_batches(items.drop("host")[order])
+    size, place = batch_size(len(keys), FEWEST_BATCHES), pl.int_range(pl.len(), dtype=pl.Int32)
+    keys = keys.select(
+        "index", host=pl.col("index").min().over("host"), turn=place.over("host") // size
+    ).sort(-pl.len().cast(pl.Int32).over("host", "turn"), "turn", "host", "index")
+    start = keys.with_columns(place=place).select(pl.col("place").min().over("host", "turn"))
+    # Turns that start within half a batch of each other make one, and never overfill it.
+    batch = (start["place"] // (size // 2 + 1)).rle_id().cast(pl.Int32)
+    return items.drop("host")[keys["index"]].with_columns(batch=batch)

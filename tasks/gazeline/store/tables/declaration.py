@@ -50,7 +50,8 @@ class Table:
         return pa.schema(fields, metadata={VERSION_KEY: str(FORMAT_VERSION)})
 
     def empty(self) -> pl.DataFrame:
-        return pl.DataFrame(self.arrow_schema.empty_table())
+        # `Schema.empty_table` would import pandas, which takes longer than a page does.
+        return pl.DataFrame(pa.Table.from_batches([], self.arrow_schema))
 
     def select(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Only the columns that the table declares."""
