@@ -1,1 +1,1 @@
-"""Figures of speed, memory and accuracy. Run one with `python -m benchmarks.NAME`."""
+"""Figures of speed, memory and accuracy. Run them with `python -m benchmarks`."""

@@ -28,6 +28,15 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def quietly(command: Sequence[object]) -> float:
+    """Run a command, and return its seconds."""
+    started = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command[:5]} failed.\n{done.stdout}{done.stderr}")
+    return time.perf_counter() - started
+
+
 @dataclass
 class Watched:
     seconds: float = 0

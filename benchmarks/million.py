@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.measure import GAZELINE, figure, watch
-from gazeline.cli.demo import SITE
+from gazeline.example import SITE
 from gazeline.pipelines import steps
 from gazeline.pipelines.pages import PIPELINE
 from gazeline.pipelines.pages.settings import PagesSettings

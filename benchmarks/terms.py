@@ -91,11 +91,12 @@ def scale(pages):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--yake", metavar="PYTHON", help="a Python that has YAKE")
+    parser.add_argument("--yake", metavar="PYTHON", help="race the YAKE of this Python instead")
     parser.add_argument("--pages", type=int, help="run the pipeline on so many, and on a tenth")
     arguments = parser.parse_args()
-    accuracy()
     if arguments.yake:
         speed(arguments.yake)
+    else:
+        accuracy()
     if arguments.pages:
         scale(arguments.pages)

@@ -3,71 +3,26 @@
 import json
 import socket
 import subprocess
-import sys
 from ipaddress import ip_address
 from pathlib import Path
 
-import httpx
 import psutil
 import pytest
 
 from gazeline.inputs.files import Files
+from tests.rig.airflow import running_stack
 from tests.rig.clips import write_clip
-from tests.rig.command import BIN, ROOT, free_port, is_alive, statuses, table, wait_until, with_env
+from tests.rig.command import BIN, ROOT, is_alive, statuses, table, wait_until, with_env
 from tests.rig.site import plain
-
-
-class Stack:
-    def __init__(self, home, s3):
-        self.home, self.port = home, free_port()
-        connection = {"conn_type": "aws", "login": "from-connection", "password": "dummy"}
-        connection["extra"] = {"endpoint_url": s3.endpoint}
-        self.script = [sys.executable, ROOT / "infra/local_stack.py", "--home", home]
-        ports = ["--port", str(self.port), "--dask-port", str(free_port()), "--workers", "1"]
-        self.process = psutil.Popen(
-            [*self.script, *ports],
-            env=with_env(AIRFLOW_CONN_STORE=json.dumps(connection)),
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-
-    def log_in(self):
-        assert any(line.startswith("Ready") for line in self.process.stdout)
-        passwords = json.loads(next(self.home.glob("*passwords*")).read_text())
-        origin = f"http://127.0.0.1:{self.port}"
-        login = {"username": "admin", "password": passwords["admin"]}
-        token = httpx.post(f"{origin}/auth/token", json=login, timeout=60).json()["access_token"]
-        headers = {"Authorization": f"Bearer {token}"}
-        self.api = httpx.Client(base_url=f"{origin}/api/v2", headers=headers, timeout=60)
-
-    def get(self, path):
-        return self.api.get(path).raise_for_status().json()
-
-    def trigger(self, dag, name, **conf):
-        body = {"dag_run_id": name, "logical_date": None, "conf": conf}
-        self.api.post(f"/dags/{dag}/dagRuns", json=body).raise_for_status()
-        return self.outcome(dag, name)
-
-    def outcome(self, dag, name):
-        path = f"/dags/{dag}/dagRuns/{name}"
-        wait_until(lambda: self.get(path)["state"] in ("success", "failed"), 200, every_s=0.5)
-        tasks = self.get(f"{path}/taskInstances")["task_instances"]
-        return sorted((task["task_id"], task["state"]) for task in tasks)
 
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, s3):
-    running = Stack(tmp_path_factory.mktemp("airflow"), s3)
-    try:
-        running.log_in()
+    connection = {"conn_type": "aws", "login": "from-connection", "password": "dummy"}
+    connection["extra"] = {"endpoint_url": s3.endpoint}
+    home = tmp_path_factory.mktemp("airflow")
+    with running_stack(home, 1, AIRFLOW_CONN_STORE=json.dumps(connection)) as running:
         yield running
-        running.api.close()
-    finally:
-        family = running.process.children(recursive=True)
-        subprocess.run([*running.script, "--stop"], check=True)
-        running.process.communicate(timeout=60)
-    assert running.process.returncode == 0
-    assert not list(filter(is_alive, family))
 
 
 def test_every_dag_loads(stack):
