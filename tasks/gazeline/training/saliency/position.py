@@ -12,21 +12,25 @@ from gazeline.training.saliency.examples import Example
 
 CELLS = 32
 WIDE_UP_TO, UPRIGHT_FROM = 0.9, 1.7  # height over width; between them the two maps are blended
-WORTH_FIXATIONS = 300  # what an earlier map counts for, against new fixations
+# What an earlier map counts for. Fixations on a few stimuli, however many, show only where those
+# have their content.
+WORTH_STIMULI = 25
 
 
 def log_priors(examples: Sequence[Example], earlier: Tensor | None = None) -> Tensor:
     """Shape (1, 2, CELLS, CELLS), with a mean of 0. A shape that no example has keeps the earlier
     map, or else gets the other shape's."""
-    fractions = np.concatenate([it.points / it.image.shape[1::-1] for it in examples])
-    shapes = np.concatenate(
-        [[len(it.image) / it.image.shape[1]] * len(it.points) for it in examples]
-    )
-    upright, maps = shapes > (WIDE_UP_TO + UPRIGHT_FROM) / 2, []
-    for index, own in enumerate((fractions[~upright], fractions[upright])):
-        fitted = torch.from_numpy(fitted_prior(own if len(own) else fractions, CELLS, CELLS)).log()
-        share = len(own) / (len(own) + WORTH_FIXATIONS)
-        maps.append(fitted if earlier is None else share * fitted + (1 - share) * earlier[0, index])
+    groups: tuple[list[Example], list[Example]] = [], []
+    for it in examples:
+        groups[len(it.image) / it.image.shape[1] > (WIDE_UP_TO + UPRIGHT_FROM) / 2].append(it)
+    maps = []
+    for index, own in enumerate(groups):
+        fractions = np.concatenate([it.points / it.image.shape[1::-1] for it in own or examples])
+        density = torch.from_numpy(fitted_prior(fractions, CELLS, CELLS))
+        if earlier is not None:
+            before = earlier[0, index].exp()
+            density = len(own) * density + WORTH_STIMULI * before / before.sum()
+        maps.append(density.log())
     stacked = torch.stack(maps)[None]
     return stacked - stacked.mean((2, 3), keepdim=True)
 
