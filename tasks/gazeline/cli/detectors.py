@@ -39,9 +39,9 @@ def detectors(
 
 
 def show_precision(title: str, scores: dict[str, "Precision"]) -> None:
-    from rich.table import Table
+    from rich.table import Column, Table
 
-    table = Table(title, box=None, header_style="dim")
+    table = Table(Column(title, overflow="fold"), box=None, header_style="dim")
     for name in ("Pictures", "Boards", "AP@0.5", "AP@0.5:0.95", "Recall", "False a picture", "ms"):
         table.add_column(name, justify="right")
     for name, it in scores.items():
