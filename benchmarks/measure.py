@@ -16,7 +16,7 @@ GAZELINE = [sys.executable, "-m", "gazeline"]
 
 def figure(name: str, value: str, target: str = "", met: bool | None = None) -> None:
     verdict = {None: "", True: "met", False: "MISSED"}[met]
-    print(f"{name:<58}{value:<34}{target:<16}{verdict}".rstrip(), flush=True)
+    print(f"{name:<57} {value:<33} {target:<17} {verdict}".rstrip(), flush=True)
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:

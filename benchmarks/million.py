@@ -14,7 +14,7 @@ from gazeline.pipelines.pages import PIPELINE
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pipeline import Request
 from gazeline.store.parts import Part
-from gazeline.store.reading import read_chunks
+from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
 from gazeline.store.store import Store
 
@@ -32,7 +32,7 @@ def stage_copies(run: Run, model: Run) -> int:
     manifest = run.manifest()
     assert manifest
     size = len(next(run.batches(manifest))[1])
-    rows = {table: pl.concat(read_chunks(model, table)) for table in PIPELINE.tables}
+    rows = {table: own for table in PIPELINE.tables if len(own := read_rows(model, table))}
     copies = {
         table: pl.concat([frame] * size).with_columns(run_id=pl.lit(run.id)).to_arrow()
         for table, frame in rows.items()

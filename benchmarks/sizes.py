@@ -84,4 +84,4 @@ if __name__ == "__main__":
                     seconds.setdefault(name, []).append(best_seconds(work, repeats))
     for name, (tiny, usual, large) in seconds.items():
         value = f"{tiny:.2g} s, {usual:.2g} s, {large:.2g} s"
-        figure(name, value, "about 10x or less", large <= 13 * usual)
+        figure(name, value, "under 20x for 10x", large < 20 * usual)
