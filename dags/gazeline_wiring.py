@@ -40,7 +40,7 @@ def params(sources: str, variable: str = "", **settings: Param) -> dict[str, Any
         **settings,
         "config": text("A settings file, local or on S3"),
         "scheduler": text("A Dask scheduler's address"),
-        "shards": Param(4, "The most tasks to feed it", type="integer", minimum=1, maximum=32),
+        "shards": Param(None, "Tasks to feed it", type=["null", "integer"], minimum=1, maximum=32),
         "aws_conn_id": text("Else the AWS chain", "GAZELINE_AWS_CONN_ID"),
     }
 

@@ -49,7 +49,7 @@ class Stack:
 
     def outcome(self, dag, name, within_s=200):
         path = f"/dags/{dag}/dagRuns/{name}"
-        wait_until(lambda: self.get(path)["state"] in ("success", "failed"), within_s, every_s=0.5)
+        wait_until(lambda: self.get(path)["state"] in ("success", "failed"), within_s, every_s=1)
         tasks = self.get(f"{path}/taskInstances")["task_instances"]
         return sorted((task["task_id"], task["state"]) for task in tasks)
 

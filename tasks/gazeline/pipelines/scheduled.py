@@ -20,6 +20,8 @@ from gazeline.store.run import Run
 from gazeline.store.store import Store
 
 LOG_EVERY_S = 30
+# Each shard has processes and browsers of its own, which only a long run repays.
+BATCHES_PER_SHARD, MOST_SHARDS_UNASKED = 500, 4
 _NOT_SETTINGS = ("sources", "out", "config", "shards", "aws_conn_id")
 
 
@@ -42,13 +44,13 @@ class ScheduledRun:
         run = Run(Store.at(params["out"], files), run_id_for(pipeline, dag_run_id))
         self._request = Request(run, list(params["sources"]), settings)
         self.out = run.store.url
-        self._most_shards = params.get("shards", 1)
+        self._shards = params.get("shards")
 
     def plan(self, round: int) -> list[dict[str, int]]:
         """The shards. Without a scheduler there is one, whose cluster has every core."""
         remaining = steps.plan(self._pipeline, self._request.in_round(round))
-        shards = self._most_shards if self._request.settings.scheduler else 1
-        shards = max(1, min(shards, remaining.batches))
+        shards = self._shards or min(MOST_SHARDS_UNASKED, remaining.batches // BATCHES_PER_SHARD)
+        shards = max(1, min(shards, remaining.batches)) if self._request.settings.scheduler else 1
         return [{"round": round, "shard": shard, "shards": shards} for shard in range(shards)]
 
     def process(self, round: int, shard: int, shards: int) -> None:
