@@ -1,6 +1,7 @@
 """Two workers against one, on saliency, scoring and drawing, which only need the CPU."""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from benchmarks.measure import GAZELINE, SHARED, figure, watch
 
 def main(count: int) -> None:
     pages = [cv2.imread(str(it)) for it in sorted(SHARED.glob("web_gaze/fiwi/stimuli/*"))]
+    os.environ["GAZELINE_TABS"] = "1"  # With more threads, one worker already fills both cores.
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(count):  # Each is shifted, so that none reuses another's map.
             shifted = np.roll(np.asarray(pages[number % len(pages)]), number, axis=1)
