@@ -1,6 +1,5 @@
 """Each view of the dashboard in Chromium, on 30 runs of 10,000 pages with 100 elements each."""
 
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,7 +9,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from benchmarks.measure import GAZELINE, figure
+from benchmarks.measure import GAZELINE, figure, quietly
 from gazeline.store.parts import Part
 from gazeline.store.publish import publish_tables, write_record
 from gazeline.store.reading import latest_run, read_rows
@@ -96,7 +95,7 @@ def visit(dashboard: Dashboard) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([*GAZELINE, "demo", "--out", folder], capture_output=True, check=True)
+        quietly([*GAZELINE, "demo", "--out", folder])
         fill(Store.at(folder))
         with chromium() as browser, Dashboard(browser, folder) as opened:
             visit(opened)

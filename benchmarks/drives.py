@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 import gazeline
-from benchmarks.measure import GAZELINE, SHARED, figure, watch
+from benchmarks.measure import GAZELINE, SHARED, figure, quietly, watch
 from gazeline.inputs.images import given_image
 from gazeline.road.video import Clip
 
@@ -54,11 +54,7 @@ def write_drive(path: Path, size: tuple[int, int], seconds: int, fps: int = FPS)
 
 def speed(folder: Path, python: Path, unisal: Path) -> None:
     write_drive(video := folder / "1080p.mp4", (1920, 1080), 48)
-    ours = (
-        48
-        * FPS
-        / watch([*GAZELINE, "drives", str(video), "--out", str(folder / "store")], 5).seconds
-    )
+    ours = 48 * FPS / quietly([*GAZELINE, "drives", video, "--out", folder / "store"])
     quiet = {"YOLO_OFFLINE": "true", "YOLO_CONFIG_DIR": str(folder)}
     command = [python, "-W", "ignore", Path(__file__).with_name("drives_peer.py"), video, unisal]
     peer = subprocess.run(command, env=os.environ | quiet, stdout=subprocess.PIPE, check=True)

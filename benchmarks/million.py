@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measure import GAZELINE, figure, watch
+from benchmarks.measure import GAZELINE, figure, quietly, watch
 from gazeline.example import SITE
 from gazeline.pipelines import steps
 from gazeline.pipelines.pages import PIPELINE
@@ -54,7 +54,7 @@ def main(pages: int) -> None:
         urls = (f"https://site-{n % HOSTS}.example/products/item-{n}\n" for n in range(pages))
         with (folder / "pages.txt").open("w") as catalogue:
             catalogue.writelines(urls)
-        watch([*GAZELINE, "pages", str(SITE / "shop.html"), "--out", scratch, "--run-id", "model"])
+        quietly([*GAZELINE, "pages", SITE / "shop.html", "--out", scratch, "--run-id", "model"])
         for step in ("plan", "publish"):
             if step == "publish":
                 elements = stage_copies(request_in(folder).run, Run(Store.at(folder), "model"))

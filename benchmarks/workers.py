@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.measure import GAZELINE, SHARED, figure, watch
+from benchmarks.measure import GAZELINE, SHARED, figure, quietly
 
 
 def main(count: int) -> None:
@@ -18,13 +18,13 @@ def main(count: int) -> None:
         for number in range(count):  # Each is shifted, so that none reuses another's map.
             shifted = np.roll(np.asarray(pages[number % len(pages)]), number, axis=1)
             cv2.imwrite(f"{scratch}/{number}.jpg", shifted)
-        pictures = list(map(str, Path(scratch).iterdir()))
+        pictures = list(Path(scratch).iterdir())
         one, two = (
-            watch([*GAZELINE, "pages", *pictures, "--out", f"{scratch}/{n}", "--workers", n], 5)
+            quietly([*GAZELINE, "pages", *pictures, "--out", f"{scratch}/{n}", "--workers", n])
             for n in ("1", "2")
         )
-    ratio = one.seconds / two.seconds
-    value = f"{ratio:.2f}x ({one.seconds:.0f} s, {two.seconds:.0f} s)"
+    ratio = one / two
+    value = f"{ratio:.2f}x ({one:.0f} s, {two:.0f} s)"
     figure(f"Two workers against one, {count} screenshots", value, "at least 1.7x", ratio >= 1.7)
 
 
