@@ -32,7 +32,7 @@ def environment(home: Path, port: int, dask_port: int) -> dict[str, str]:
         "GAZELINE_OUT": str(home / "store"),
         "GAZELINE_SCHEDULER": f"tcp://{HOST}:{dask_port}",
         "AIRFLOW__CORE__PARALLELISM": "4",
-        # Airflow shares the cores with the workers here, and parsing the DAGs is most of its load.
+        # Airflow shares the cores with the workers here, so it parses the DAGs less often.
         "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "300",
         **WORKER_VARIABLES,
         **os.environ,
