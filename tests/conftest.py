@@ -115,5 +115,5 @@ def s3():
 
 @pytest.fixture
 def bucket(s3):
-    s3.busy = False
+    s3.busy, s3.intercept = False, None
     return s3.new_bucket()

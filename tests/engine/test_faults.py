@@ -16,7 +16,17 @@ import pytest
 from gazeline.store.run import Run
 from gazeline.store.store import Store
 from tests.rig.cluster import Cluster
-from tests.rig.command import finish, is_alive, named_like, run, start, statuses, table, wait_until
+from tests.rig.command import (
+    finish,
+    is_alive,
+    named_like,
+    on_disk,
+    run,
+    start,
+    statuses,
+    table,
+    wait_until,
+)
 from tests.rig.site import NEVER
 
 PAGES = 16
@@ -199,4 +209,28 @@ def test_a_full_disk_ends_the_run_and_fails_no_page(crawl, tmp_path, monkeypatch
     assert "--run-id night" in output
     Path("full").unlink()
     finish(start(*crawl.command))
+    crawl.check()
+
+
+def test_prune_makes_room_right_after_a_full_disk(crawl, pages, store, tmp_path, monkeypatch):
+    pages(crawl.site.page("<h1>Last month</h1>"))
+    Path("sitecustomize.py").write_text(FULL_DISK)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("DISK_IS_FULL", str(tmp_path / "full"))
+    driver = crawl.start_and_wait_until_halfway()
+    Path("full").touch()
+    crawl.go_on.set()
+    finish(driver, 1)
+    assert "Dropped 2 runs" in finish(start("prune", store, "--before", "0d", "--yes"))
+    assert on_disk(store) == {}
+
+
+def test_a_damaged_staged_part_is_named_and_done_again(crawl, store):
+    driver = crawl.start_and_wait_until_halfway()
+    driver.terminate()
+    finish(driver, 130)
+    (store / f"_staging/night/parts/{crawl.done_early.pop():08}").write_bytes(b"")
+    assert "is damaged" in run("prune", store, "--before", "30d", "--yes")
+    crawl.go_on.set()
+    assert "is damaged. Its items are done again" in finish(start(*crawl.command))
     crawl.check()

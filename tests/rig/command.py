@@ -63,6 +63,12 @@ def table(store, name, **equal):
     return rows.filter(**equal) if equal else rows
 
 
+def on_disk(folder):
+    """The bytes of every file, by its name in the folder."""
+    paths = filter(Path.is_file, Path(folder).rglob("*"))
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
 def statuses(store):
     return dict(table(store, "pages").select("url", "status").rows())
 

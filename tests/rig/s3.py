@@ -16,6 +16,8 @@ class S3:
     def __init__(self, port):
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self.busy, self.refusals, self.keys_seen = False, 0, set()
+        self.intercept = None
+        """A function from a request's `environ` to a status and a body, or to None."""
         self._moto = DomainDispatcherApplication(create_backend_app)
         # A real server decides a conditional write in one step. moto does so only under a lock.
         self._one_at_a_time = threading.Lock()
@@ -37,6 +39,10 @@ class S3:
         if self.busy:
             self.refusals += 1
             start_response("503 Slow Down", [("Content-Type", "application/xml")])
-            return [_SLOW_DOWN]
+            return [] if environ["REQUEST_METHOD"] == "HEAD" else [_SLOW_DOWN]
+        if answer := self.intercept and self.intercept(environ):
+            environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+            start_response(answer[0], [("Content-Type", "application/xml")])
+            return [answer[1]]
         with self._one_at_a_time:
             return self._moto(environ, start_response)

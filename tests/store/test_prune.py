@@ -1,11 +1,18 @@
+import os
+import shutil
 import threading
 from datetime import UTC, datetime
+from pathlib import Path
 
 import polars.selectors as cs
 import pytest
 
+from gazeline.errors import StoreError
+from gazeline.store.lease import working
+from gazeline.store.prune import plan_pruning, prune
+from gazeline.store.run import Run
 from gazeline.store.store import Store
-from tests.rig.command import finish, run, start, table, wait_until
+from tests.rig.command import finish, on_disk, run, start, table, wait_until
 
 
 def files_in_use(store):
@@ -44,6 +51,93 @@ def test_pruning_beside_a_run_that_reuses_the_old_files(pages, site, store, clus
     finish(driver)
     assert len(table(store, "pages", status="ok")) == 2
     assert all((store / path).exists() for path in files_in_use(store))
+
+
+@pytest.fixture
+def nights(pages, site, store):
+    """An old run and a new one, with no file in common. Gives the time between them."""
+    pages(site.page("<h1>Old</h1>"), "--run-id", "old")
+    cutoff = datetime.now(UTC)
+    pages(site.page("<h1>New</h1>"), "--run-id", "new")
+    return cutoff
+
+
+def test_what_comes_into_use_or_grows_old_after_the_preview_stays(nights, pages, site, store):
+    plan = plan_pruning(Store.at(store), datetime(2100, 1, 1, tzinfo=UTC))
+    assert plan.files.count == 14
+    pages(f"{site.origin}/page-0", "--run-id", "later")
+    done = prune(Store.at(store), plan)
+    assert (list(done.runs), done.files.count) == (["new", "old"], 7)
+    assert set(Store.at(store).entries("files")) == files_in_use(store)
+
+
+@pytest.mark.parametrize("fault", ["unlisted", "empty", "gone"])
+def test_nothing_goes_while_a_kept_run_cannot_be_read(nights, store, fault, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if path == str(store / "pages/new"):  # As for another user's folder, which root can list.
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    if fault == "empty":
+        (store / "pages/new/part-00000.parquet").write_bytes(b"")
+    elif fault == "gone":
+        shutil.rmtree(store / "pages/new")
+    before = on_disk(store)
+    with monkeypatch.context() as patch:
+        if fault == "unlisted":
+            patch.setattr(os, "scandir", scandir)
+        output = run("prune", store, "--before", nights.isoformat(), "--yes", status=1)
+    assert "pages/new" in output
+    assert on_disk(store) == before
+
+
+@pytest.mark.parametrize("deletions", range(5))
+def test_an_interrupted_prune_is_finished_by_the_next(store, deletions, monkeypatch):
+    """The store is of format 1, whose pictures and maps do not show whose they are."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), store)
+    left, real = [deletions], Store.remove
+
+    def remove(self, names):
+        if left[0] == 0:
+            raise StoreError("The power is off.")
+        left[0] -= bool(names)
+        real(self, names)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "remove", remove)
+        run("prune", store, "--before", "2100-01-01", "--yes", status=1)
+    run("prune", store, "--before", "2100-01-01", "--yes")
+    assert [name for name in on_disk(store) if "_pruning" not in name] == []
+
+
+def test_files_that_had_to_wait_for_a_run_go_with_the_next_prune(store):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), store)
+    with working(Run(Store.at(store), "busy")):
+        output = run("prune", store, "--before", "2100-01-01", "--yes")
+    assert "Dropped 2 runs and 0 files" in output
+    assert "may be reusing them: busy" in output
+    assert "Dropped 0 runs and 8 files" in run("prune", store, "--before", "0d", "--yes")
+    assert on_disk(store) == {}
+
+
+def test_a_name_on_s3_is_no_pattern(pages, site, bucket):
+    url = site.page("<h1>Hi</h1>")
+    for name in ("shop[1]", "shop1"):
+        pages(url, "--run-id", "a", out=f"{bucket}/{name}")
+    before = Store.at(bucket).entries("shop1")
+    assert "1 run and 7 files" in run("prune", f"{bucket}/shop[1]", "--before", "0d", "--yes")
+    assert Store.at(bucket).entries("shop1") == before
+    assert Store.at(bucket).entries("shop[1]") == {}
+
+
+def test_keys_that_s3_will_not_delete_are_an_error(pages, site, s3, bucket):
+    pages(site.page("<h1>Hi</h1>"), "--run-id", "a", out=bucket)
+    refusal = b"""<DeleteResult><Error><Key>runs/a.parquet</Key><Code>AccessDenied</Code>
+        <Message>Access Denied</Message></Error></DeleteResult>"""
+    s3.intercept = lambda request: "delete" in request["QUERY_STRING"] and ("200 OK", refusal)
+    output = run("prune", bucket, "--before", "0d", "--yes", status=1)
+    assert "runs/a.parquet: AccessDenied" in output
+    assert "Dropped" not in output
 
 
 def test_a_date_that_could_mean_two_days_is_refused(store):

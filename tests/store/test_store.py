@@ -40,3 +40,10 @@ def test_a_newer_format_is_refused(store):
     Store.at(store).put("_staging/a/manifest.json", b'{"format_version": 99}')
     with pytest.raises(InputError, match=r"store format 99.*Upgrade Gazeline"):
         Run(Store.at(store), "a").manifest()
+
+
+def test_a_conflict_between_conditional_writes_is_tried_again(s3, bucket):
+    conflicts = [("409 Conflict", b"<Error><Code>ConditionalRequestConflict</Code></Error>")] * 2
+    s3.intercept = lambda request: "HTTP_IF_NONE_MATCH" in request and conflicts and conflicts.pop()
+    Store.at(bucket).put_new("a", b"data")
+    assert (Store.at(bucket).get("a"), conflicts) == (b"data", [])

@@ -6,7 +6,7 @@ import typer
 
 from gazeline.cli import options
 from gazeline.cli.options import option
-from gazeline.cli.pages import show_changes, show_watches
+from gazeline.cli.pages import show_changes, show_gaps, show_watches
 from gazeline.cli.terminal import say
 from gazeline.errors import GazelineError
 
@@ -72,8 +72,11 @@ def _show(run: "Run", record: dict[str, Any]) -> None:
     from gazeline.store.reading import read_rows
     from gazeline.store.tables.pages import PAGES
 
-    if not show_changes(run, most=20) and record["items"] > record["items_failed"]:
+    changes, has_gaps = show_changes(run, most=20), show_gaps(run)
+    if not (changes or has_gaps or record["items_failed"]):
         say("No element has changed.", "bold")
+    elif not changes and record["items"] > record["items_failed"]:
+        say("Not every page could be compared. Those that could show no change.", "bold")
     show_watches(run)
     for path in read_rows(run, PAGES, pl.col("change_map_path").is_not_null())["change_map_path"][
         :PICTURES_SHOWN

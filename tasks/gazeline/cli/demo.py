@@ -1,6 +1,7 @@
 """`gazeline demo`."""
 
 import os
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ def demo(out: Out = "demo-store") -> None:
     if "://" in out:
         raise InputError("The demo's store must be a folder.")
     inputs, stamp = Path(out, "inputs").expanduser(), new_run_id()[-4:]
+    if os.path.lexists(inputs):  # What is in it may be the user's.
+        inputs = Path(tempfile.mkdtemp(prefix="inputs-", dir=inputs.parent))
 
     def run(name: str, run_id: str, sources: list[str], **settings: Any) -> Run:
         flags = {"out": out, "config": os.devnull, "run_id": f"{run_id}-{stamp}", **settings}

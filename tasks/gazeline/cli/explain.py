@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gazeline.cli.outputs import write_output
 from gazeline.cli.terminal import say
-from gazeline.errors import GazelineError, InputError
+from gazeline.drawing.svg import MARK
+from gazeline.errors import InputError
 from gazeline.pipelines.terms.explaining import explain, find_page
 from gazeline.pipelines.terms.report import word_chart
 from gazeline.pipelines.terms.settings import TermsSettings
@@ -72,11 +74,8 @@ def _show_vector(rows: Rows) -> None:
 
 def _write(chart: str, file: str | None, run: Run) -> str:
     if file is None:
-        name = f"reports/{run.id}/word-{digest(chart)[:12]}.svg"
-        run.store.put(name, chart.encode())
+        name = f"{run.report_folder}/word-{digest(chart)[:12]}.svg"
+        run.store.put_new(name, chart.encode())
         return run.store.path(name)
-    try:
-        Path(file).write_text(chart, "utf-8")
-    except OSError as error:
-        raise GazelineError(f"Cannot write {file}: {error.strerror}.") from None
+    write_output(Path(file), chart.encode(), lambda old: MARK.encode() in old)
     return file

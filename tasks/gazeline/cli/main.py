@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -18,7 +19,7 @@ from gazeline.cli.gaze import gaze
 from gazeline.cli.pages import pages
 from gazeline.cli.prune import prune
 from gazeline.cli.report import report
-from gazeline.cli.terminal import complain
+from gazeline.cli.terminal import Warnings, complain
 from gazeline.cli.terms import terms
 from gazeline.cli.train import train
 from gazeline.errors import GazelineError
@@ -60,8 +61,11 @@ def main() -> None:
     # At its usual pace the collector walks the libraries again and again while they load.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    logging.getLogger("gazeline").addHandler(warnings := Warnings())
     try:
         app(prog_name="gazeline")
     except GazelineError as error:
         complain(f"Error: {error}")
         sys.exit(error.exit_status)
+    finally:
+        logging.getLogger("gazeline").removeHandler(warnings)

@@ -90,6 +90,7 @@ def show_results(run: "Run", record: dict[str, Any]) -> None:
     if record["items"] <= PAGES_SHOWN:
         show_top_elements(run, PAGES_SHOWN)
     show_changes(run, CHANGES_SHOWN)
+    show_gaps(run)
     show_watches(run)
 
 
@@ -118,6 +119,16 @@ def show_changes(run: "Run", most: int) -> int:
         out.print(table)
         say()
     return count
+
+
+def show_gaps(run: "Run") -> bool:
+    """Name what could not be compared. Returns whether there is any."""
+    from gazeline.pipelines.pages.summaries import gaps
+
+    lines = gaps(run)
+    for line in lines:
+        say(line, "yellow")
+    return bool(lines)
 
 
 def show_watches(run: "Run") -> None:

@@ -1,15 +1,19 @@
 """`gazeline prune`."""
 
+import itertools
 import re
 import sys
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gazeline.cli.options import StoreArgument, option
 from gazeline.cli.terminal import counted, say
 from gazeline.errors import InputError
+
+if TYPE_CHECKING:
+    from gazeline.store.prune import Pruning
 
 
 def prune(
@@ -23,33 +27,54 @@ def prune(
         ),
     ],
     yes: Annotated[bool, option("Delete without asking.", None, None, "--yes")] = False,
+    list_files: Annotated[
+        bool, option("Name every file that would go.", None, None, "--list")
+    ] = False,
 ) -> None:
     """Drop old runs, with the files that only they use. It first shows what would go."""
-    from rich.filesize import decimal
-
     from gazeline.store import prune as pruning
     from gazeline.store.reading import existing_store
 
     target, cutoff = existing_store(store), parse_cutoff(before)
-    preview = pruning.prune(target, cutoff, delete=False)
-    for run_id, started_at in sorted(preview.runs.items(), key=lambda run: run[1]):
-        say(f"  {started_at:%Y-%m-%d %H:%M}  {run_id}")
-    amount = (
-        f"{counted(preview.files, 'file')} ({decimal(preview.size_bytes)}) that no other run uses"
-    )
-    runs = f"{counted(len(preview.runs), 'run')} started before {cutoff:%Y-%m-%d %H:%M %Z}"
-    say(f"To drop: {runs}, and {amount}.")
+    plan = pruning.plan_pruning(target, cutoff)
+    _preview(plan, list_files)
     if not yes and not (sys.stdin.isatty() and typer.confirm("Delete them?")):
         say("Nothing was deleted. Add --yes to delete.")
         return
-    done = pruning.prune(target, cutoff, delete=True)
-    if done.at_work and done.files:
-        say(
-            f"Dropped {counted(len(done.runs), 'run')}. Their files stay until the next prune, "
-            f"because a run at work may be reusing them: {', '.join(done.at_work)}."
-        )
-    else:
-        say(f"Dropped {counted(len(done.runs), 'run')} and {counted(done.files, 'file')}.")
+    done = pruning.prune(target, plan)
+    say(f"Dropped {counted(len(done.runs), 'run')} and {counted(done.files.count, 'file')}.")
+    if done.at_work and plan.files.count and not plan.at_work:
+        say(_why_files_stay(done))
+
+
+def _preview(plan: "Pruning", list_files: bool) -> None:
+    from rich.filesize import decimal
+
+    from gazeline.store.prune import FileList
+
+    for run_id, old in sorted(plan.runs.items(), key=lambda run: run[1].started_at):
+        size = decimal(sum(entry.size for entry in old.files.values()))
+        say(f"  {old.started_at:%Y-%m-%d %H:%M}  {run_id}  (tables and report: {size})")
+    files = FileList() if plan.at_work else plan.files
+    if list_files:
+        own = (old.files for old in plan.runs.values())
+        for names in itertools.chain(own, (entries for _, entries in files), [plan.scraps]):
+            for name in names:
+                say(f"  {name}", "dim")
+    runs = f"{counted(len(plan.runs), 'run')} started before {plan.before:%Y-%m-%d %H:%M %Z}"
+    amount = f"{counted(files.count, 'file')} ({decimal(files.size_bytes)})"
+    say(f"To drop: {runs}, and {amount} that no other run uses.")
+    if plan.scraps:
+        say(f"Also {counted(len(plan.scraps), 'leftover')} of earlier commands in _staging/.")
+    if plan.at_work and plan.files.count:
+        say(_why_files_stay(plan))
+
+
+def _why_files_stay(pruning: "Pruning") -> str:
+    return (
+        "Pictures and captures stay until the next prune, because a run at work may be reusing "
+        f"them: {', '.join(pruning.at_work)}."
+    )
 
 
 def parse_cutoff(text: str) -> datetime:

@@ -3,9 +3,10 @@
 import re
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 from gazeline.cli.options import StoreArgument, option
+from gazeline.cli.outputs import refuse_foreign, write_output
 from gazeline.cli.terminal import say
 from gazeline.errors import GazelineError, InputError
 
@@ -27,6 +28,7 @@ def report(
     """Say where a run's report is, or make a copy of it that stands alone."""
     from gazeline.inputs.files import is_s3
     from gazeline.pipelines.reports import STORE_FROM_REPORT
+    from gazeline.store.ownership import is_report
     from gazeline.store.reading import existing_store, latest_run
     from gazeline.store.run import Run
 
@@ -42,13 +44,25 @@ def report(
     link = re.compile(
         rf'(?<=="){re.escape(STORE_FROM_REPORT)}((?:files|reports)/\w[^/"]*/\w[\w-]*\.\w+)"'
     )
+    refuse_foreign(copy / "report.html", is_report)
     try:
         copy.mkdir(parents=True, exist_ok=True)
-        for picture in set(link.findall(html)):
+        for picture in sorted(set(link.findall(html))):
             (copy / picture).parent.mkdir(parents=True, exist_ok=True)
-            with source.open(picture) as file, (copy / picture).open("wb") as twin:
-                shutil.copyfileobj(file, twin)
-        (copy / "report.html").write_text(link.sub(r'\1"', html), "utf-8")
+            with source.open(picture) as file:
+                _copy_new(file, copy / picture)
     except OSError as error:
         raise GazelineError(f"Cannot write to {copy}: {error.strerror}.") from None
-    say(str(copy / "report.html"))
+    if (page := copy / "report.html") != Path(source.path(name)):
+        write_output(page, link.sub(r'\1"', html).encode(), is_report)
+    say(str(page))
+
+
+def _copy_new(file: IO[bytes], path: Path) -> None:
+    """A file that is there already must be this one, or the start of it."""
+    with path.open("a+b") as twin:
+        twin.seek(0)
+        while piece := twin.read(2**20):
+            if piece != file.read(len(piece)):
+                raise InputError(f"{path} exists, and is another file. Name another folder.")
+        shutil.copyfileobj(file, twin)

@@ -1,5 +1,7 @@
 """Print to the terminal. Text from pages and users never acts as markup or control codes."""
 
+import logging
+
 from rich.console import Console
 
 out = Console(markup=False, highlight=False, emoji=False)
@@ -20,3 +22,16 @@ def complain(text: str) -> None:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+class Warnings(logging.Handler):
+    """Shows each of the library's warnings once, above any progress bar."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._shown:
+            self._shown.add(text)
+            err.print(plain(text), style="yellow", soft_wrap=True)

@@ -13,6 +13,7 @@ import typer
 
 from gazeline.cli.detectors import show_precision
 from gazeline.cli.options import StoreArgument, option, sources
+from gazeline.cli.outputs import refuse_foreign, write_output
 from gazeline.cli.terminal import counted, err, out, plain, say
 from gazeline.errors import GazelineError, InputError
 from gazeline.training.progress import Progress
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from gazeline.training.saliency.examples import Example
 
 FINE_TUNING_STEPS, DISTILLING_STEPS = 200, 3000
+
+PRODUCER = "Gazeline"
 
 train = typer.Typer(no_args_is_help=True, help="Train a model on your own data. It needs PyTorch.")
 
@@ -130,6 +133,7 @@ def _check(file: str, steps: int | None, needs_torch: bool) -> Path:
         raise InputError(
             f"--out must end in .onnx and lie in a folder that you can write, unlike {file}."
         )
+    refuse_foreign(path, _is_own_model)
     if steps is not None and steps < 1:
         raise InputError("--steps must be above 0.")
     if needs_torch and not (find_spec("torch") and find_spec("timm")):
@@ -155,10 +159,24 @@ def _progress() -> Iterator[Progress]:
 
 
 def _write(path: Path, model: bytes) -> None:
+    import onnx
+
+    marked = onnx.load_from_string(model)
+    marked.producer_name = PRODUCER
+    write_output(path, marked.SerializeToString(), _is_own_model)
+
+
+def _is_own_model(data: bytes) -> bool:
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    from gazeline.saliency.network import CARD_KEY
+
     try:
-        path.write_bytes(model)
-    except OSError as error:
-        raise GazelineError(f"Cannot write {path}: {error.strerror}.") from None
+        model = onnx.load_from_string(data)
+    except DecodeError:
+        return False
+    return model.producer_name == PRODUCER or any(it.key == CARD_KEY for it in model.metadata_props)
 
 
 def _examples(location: str, run_ids: list[str] | None) -> dict[str, list["Example"]]:

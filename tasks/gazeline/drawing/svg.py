@@ -4,12 +4,13 @@ from html import escape
 
 INK, MUTED, GRID = "#171c2b", "#646c7d", "#e1e4ec"
 COLOURS = ("#d61f4e", "#3146aa", "#008566", "#b86e00")
+MARK = 'data-generator="Gazeline"'
 
 
 def svg(title: str, width: int, height: int, parts: list[str]) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" '
-        f'aria-label="{escape(title)}" font-family="system-ui, sans-serif" font-size="12">'
+        f'aria-label="{escape(title)}" font-family="system-ui, sans-serif" font-size="12" {MARK}>'
         f"{''.join(parts)}</svg>"
     )
 

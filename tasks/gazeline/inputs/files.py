@@ -1,8 +1,9 @@
 """Local paths and `s3://` URLs behind one reader."""
 
 import errno
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +12,7 @@ import fsspec
 from botocore.exceptions import BotoCoreError, ClientError
 
 from gazeline.errors import InputError, StoreError
+from gazeline.layout import without_stores
 
 MAX_FILE_BYTES = 512 * 2**20
 # Exponential back-off over this many attempts rides out about a minute of 503s.
@@ -34,6 +36,18 @@ def absolute(location: str | Path) -> str:
     return text.rstrip("/") if is_s3(text) else str(Path(text).expanduser().resolve())
 
 
+def local_files(folder: str, deep: bool = True, hidden: bool = True) -> Iterator[os.DirEntry[str]]:
+    """Unlike fsspec's `find`, it raises at a folder that it may not list."""
+    with os.scandir(folder) as listing:
+        found = [entry for entry in listing if hidden or not entry.name.startswith(".")]
+    for entry in found:
+        if entry.is_file():
+            yield entry
+        elif deep and entry.is_dir(follow_symlinks=False):
+            with suppress(FileNotFoundError):
+                yield from local_files(entry.path, deep, hidden)
+
+
 @dataclass(frozen=True)
 class Files:
     """Access to files. `s3_options` are s3fs arguments; without them the AWS chain applies."""
@@ -44,9 +58,9 @@ class Files:
         if not is_s3(location):
             return fsspec.filesystem("file")
         # Other processes write to the same bucket, so a cached listing would go stale.
-        return fsspec.filesystem(
-            "s3", use_listings_cache=False, config_kwargs={"retries": S3_RETRIES}, **self.s3_options
-        )
+        config = {"retries": S3_RETRIES, **self.s3_options.get("config_kwargs", {})}
+        options = {**self.s3_options, "config_kwargs": config}
+        return fsspec.filesystem("s3", use_listings_cache=False, **options)
 
     def read(self, location: str) -> bytes:
         with self._reading(location) as filesystem:
@@ -77,11 +91,15 @@ class Files:
             return bool(filesystem.isdir(location))
 
     def below(self, folder: str) -> list[str]:
-        """Every file under a folder, sorted, without the hidden ones."""
-        scheme = "s3://" if is_s3(folder) else ""
+        """Every file under a folder, sorted, but for hidden ones and those of a store in it."""
         with self._reading(folder) as filesystem:
-            found = [scheme + path for path in filesystem.find(folder)]
-        return sorted(path for path in found if "/." not in path.removeprefix(folder))
+            if is_s3(folder):
+                found = [f"s3://{path}" for path in filesystem.find(folder)]
+            elif filesystem.isdir(folder):
+                found = [entry.path for entry in local_files(folder, hidden=False)]
+            else:
+                found = filesystem.find(folder)
+        return without_stores(sorted(it for it in found if "/." not in it.removeprefix(folder)))
 
     @contextmanager
     def _reading(self, location: str) -> Iterator[Any]:
@@ -93,4 +111,5 @@ class Files:
             # An outage of S3 is no fault of the input: it ends the run, which can be resumed.
             outage = is_s3(location) and not isinstance(error, PermissionError)
             kind = StoreError if outage else InputError
-            raise kind(f"Cannot read {location}: {in_words(error)}.") from error
+            where = getattr(error, "filename", None) or location
+            raise kind(f"Cannot read {where}: {in_words(error)}.") from error

@@ -11,6 +11,7 @@ from gazeline.errors import ItemError
 from gazeline.pipelines.settings import Settings
 from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
+from gazeline.store.tables import PIPELINE_TABLES
 from gazeline.store.tables.declaration import Table
 from gazeline.store.tables.runs import FAILURES
 from gazeline.web.urls import redact_text
@@ -55,7 +56,6 @@ class Round(Generic[S]):
 class Pipeline(Generic[S]):
     name: str
     settings: type[S]
-    tables: tuple[Table, ...]
     rounds: tuple[Round[S], ...]
     report: Callable[[Run, dict[str, Any]], str]
     """The HTML for a run, given its row in `runs`."""
@@ -63,6 +63,10 @@ class Pipeline(Generic[S]):
     """Rows about the whole run, made on the driver from what is staged."""
     check: Callable[[Run], None] = lambda run: None
     """Raises if the published tables hold bad news."""
+
+    @property
+    def tables(self) -> tuple[Table, ...]:
+        return PIPELINE_TABLES[self.name]
 
 
 def in_batches(items: pl.DataFrame, size: int | None = None) -> pl.DataFrame:

@@ -19,10 +19,11 @@ from gazeline.engine.versions import versions
 from gazeline.errors import GazelineError, InputError
 from gazeline.pipelines.pipeline import Pipeline, Request, S
 from gazeline.pipelines.workers import Workers
+from gazeline.store.lease import working
+from gazeline.store.ownership import clear_staging, refuse_foreign_files
 from gazeline.store.parts import Part
 from gazeline.store.publish import publish_tables, read_parts, write_record
 from gazeline.store.run import Manifest
-from gazeline.store.tables.runs import FAILURES
 from gazeline.web.urls import redact
 
 
@@ -44,6 +45,8 @@ def plan(pipeline: Pipeline[S], request: Request[S]) -> Remaining:
             pass  # Planning can take long; learn first whether the cluster will do.
     with _unless_a_twin_finishes(request):
         if run.manifest() is None:
+            if not run.round:
+                refuse_foreign_files(run, [table.name for table in pipeline.tables])
             started_at, started = datetime.now(UTC), time.perf_counter()
             if run.round:
                 _staged_whole(pipeline, request.in_round(run.round - 1))
@@ -84,6 +87,7 @@ def process(
         return
     with _unless_a_twin_finishes(request):
         manifest = _manifest(pipeline, request)
+        run.discard_damaged(part for part in run.staged_parts() if part[0] % shards == shard)
         missing = set(range(shard, manifest.batches, shards)) - run.staged()
         if not missing:
             return
@@ -94,7 +98,8 @@ def process(
             most_tasks=len(missing) if this is pipeline.rounds[-1] else None,
             is_lone_item=manifest.items == len(pipeline.rounds) == 1,
         )
-        execute(client, job, batches, on_done, settings.worker_wait_s)
+        with working(run):
+            execute(client, job, batches, on_done, settings.worker_wait_s)
 
 
 def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
@@ -102,10 +107,12 @@ def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
     run = request.run
     with _unless_a_twin_finishes(request):
         if not _finished(pipeline, request):
-            record = _publish_tables(pipeline, request)
-            run.store.put(run.report_name, pipeline.report(run, record).encode())
-            write_record(run, record)
-    run.clear_staging()
+            with working(run):
+                refuse_foreign_files(run, [table.name for table in pipeline.tables])
+                record = _publish_tables(pipeline, request)
+                run.store.put(run.report_name, pipeline.report(run, record).encode())
+                write_record(run, record)
+    clear_staging(run)
     published = run.record()
     assert published
     return published
@@ -122,7 +129,7 @@ def check(pipeline: Pipeline[S], request: Request[S], record: dict[str, Any]) ->
 
 
 def _publish_tables(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
-    run, tables, started = request.run, (*pipeline.tables, FAILURES), time.perf_counter()
+    run, tables, started = request.run, pipeline.tables, time.perf_counter()
     rounds = [request.in_round(number) for number in range(len(pipeline.rounds))]
     manifests = [_staged_whole(pipeline, each) for each in rounds]
     seconds = Counter({"plan": sum(it.plan_seconds for it in manifests)})
@@ -157,7 +164,7 @@ def _publish_tables(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any
 
 def _staged_whole(pipeline: Pipeline[S], request: Request[S]) -> Manifest:
     manifest = _manifest(pipeline, request)
-    if missing := manifest.batches - len(request.run.staged()):
+    if missing := len(set(range(manifest.batches)) - request.run.staged()):
         raise GazelineError(f"Run {request.run.id} cannot go on: {missing} batches are not done.")
     return manifest
 

@@ -1,25 +1,14 @@
-"""Files named by their content, shared between runs.
-
-A worker skips a file that is already there, so `prune` must not delete one at that moment. Each
-side first says that it is at work and then looks for the other: `prune` leaves all files alone
-while a run is at work, and a worker waits while `prune` is.
-"""
+"""Files named by their content, or by what they are made from, and shared between runs."""
 
 import hashlib
-import threading
-import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from gazeline.store.run import Run
-from gazeline.store.store import STAGING, Store
+from gazeline.layout import CONTENT
+from gazeline.store.store import BadFileError, Store
 
-FILES = "files"
-PRUNING = f"{STAGING}/_pruning"
-SIGN_OF_LIFE = "working"
-RENEW_EVERY_S = 10
-PRUNE_STALE_AFTER_S = 60
-# Longer than any page can take, so that a batch's files are safe until it is staged.
-RUN_STALE_AFTER_S = 1800
+_END_OF_JPEG = b"\xff\xd9"
 
 
 def digest(*pieces: bytes | str) -> str:
@@ -31,43 +20,55 @@ def digest(*pieces: bytes | str) -> str:
     return hasher.hexdigest()[:32]
 
 
+def file_key(file: Any) -> str:
+    """The key of an open file that is too large to hold."""
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
 def content_name(key: str, ending: str) -> str:
-    return f"{FILES}/{key[:2]}/{key}{ending}"
+    return f"{CONTENT}/{key[:2]}/{key}{ending}"
 
 
-def store_time(store: Store, name: str) -> float:
-    """Write a sign of life, and return the store's clock, which may differ from ours."""
-    store.put(name, b"")
-    return store.entry(name).modified
+def seal(name: str) -> bytes:
+    """The last bytes of a file whose name does not follow from its content. They show it is ours.
+
+    To MP4 they are a box to skip, and readers of JPEG and `.npy` stop before them.
+    """
+    box = b"free" + f"gazeline:{digest(name)}".encode()
+    return (4 + len(box)).to_bytes(4) + box
 
 
 class ContentFiles:
-    def __init__(self, run: Run) -> None:
-        self._run, self._store = run, run.store
-        self._renewing = threading.Lock()
-        self._renewed = -float("inf")
+    """Write only while the run holds its lease: `prune` must not delete what is found here."""
 
-    def has(self, name: str) -> bool:
-        self.announce()
-        return self._store.exists(name)
-
-    def keep(self, name: str, make: Callable[[], bytes]) -> str:
-        """Make and write the file only if the store lacks it."""
-        if not self.has(name):
-            self._store.put(name, make())
-        return name
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def add(self, data: bytes, ending: str) -> str:
-        return self.keep(content_name(digest(data), ending), lambda: data)
+        """Write the file unless the store has it whole, and return its name."""
+        name = content_name(digest(data), ending)
+        if self._store.size(name) != len(data):
+            self._store.put(name, data)
+        return name
 
-    def announce(self) -> None:
-        with self._renewing:
-            while time.monotonic() - self._renewed > RENEW_EVERY_S:
-                now = store_time(self._store, f"{self._run.staging}/{SIGN_OF_LIFE}")
-                if any(
-                    now - it.modified < PRUNE_STALE_AFTER_S
-                    for it in self._store.entries(PRUNING).values()
-                ):
-                    time.sleep(1)
-                else:
-                    self._renewed = time.monotonic()
+    def read(self, name: str) -> bytes:
+        """What `add` wrote. Raises `BadFileError` if it is missing or has changed."""
+        data = self._store.get(name)
+        if digest(data) not in name:
+            raise self._store.damaged(name)
+        return data
+
+    def keep(self, name: str, make: Callable[[], bytes]) -> str:
+        """Make and write a file, named by its inputs, only if the store lacks it whole."""
+        if not self._is_whole(name):
+            self.put(name, make())
+        return name
+
+    def put(self, name: str, data: bytes) -> None:
+        self._store.put(name, data + seal(name))
+
+    def _is_whole(self, name: str) -> bool:
+        """A store may also hold pictures from before files were sealed."""
+        with suppress(BadFileError):
+            return self._store.tail(name, len(seal(name))).endswith((seal(name), _END_OF_JPEG))
+        return False

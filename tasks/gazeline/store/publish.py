@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,14 +9,13 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gazeline.inputs.files import is_s3
 from gazeline.store.parts import Part
 from gazeline.store.run import Run
+from gazeline.store.table_files import ROW_GROUPS_PER_FILE, list_table, part_name
 from gazeline.store.tables.declaration import Table
 from gazeline.store.tables.runs import RUNS
 
 ROW_GROUP_BYTES = 48 * 2**20  # in memory
-ROW_GROUPS_PER_FILE = 32
 PARTS_AT_ONCE = 32
 
 
@@ -39,13 +37,10 @@ def read_parts(
 ) -> Iterator[Part]:
     """Those tables of all the round's parts or of some, in order, merged a few at a time."""
     numbers, at_once = iter(range(run.planned().batches) if batches is None else batches), 1
-    with ThreadPoolExecutor(8 if is_s3(run.store.url) else 1) as pool:
-        while group := list(itertools.islice(numbers, at_once)):
-            merged = Part.merge(pool.map(lambda number: run.part(number, tables), group))
-            at_once = (
-                min(2 * at_once, PARTS_AT_ONCE) if merged.size_bytes < ROW_GROUP_BYTES / 4 else 1
-            )
-            yield merged
+    while group := list(itertools.islice(numbers, at_once)):
+        merged = Part.merge(run.store.map(lambda number: run.part(number, tables), group))
+        at_once = min(2 * at_once, PARTS_AT_ONCE) if merged.size_bytes < ROW_GROUP_BYTES / 4 else 1
+        yield merged
 
 
 def staged_rows(run: Run, table: str) -> Iterator[pl.DataFrame]:
@@ -64,6 +59,9 @@ class _Writer:
     def __init__(self, run: Run, table: Table, open_file: ExitStack) -> None:
         self._store, self._table, self._open_file = run.store, table, open_file
         self._folder = f"{table.name}/{run.id}"
+        # An interrupted prune may have left files of an earlier run with this id.
+        earlier = list_table(run.store, table.name, run.id)[0]
+        self._earlier = [file.name for file in earlier if file.state == "own"]
         self._held: list[pa.Table] = []
         self._held_bytes = self._groups = 0
         self._names: list[str] = []
@@ -78,15 +76,12 @@ class _Writer:
         if self._held or not self._names:
             self._write_group()
         self._open_file.close()
-        # An interrupted prune may have left files of an earlier run with this id.
-        self._store.remove(
-            [name for name in self._store.entries(self._folder) if name not in self._names]
-        )
+        self._store.remove([name for name in self._earlier if name not in self._names])
 
     def _write_group(self) -> None:
         if self._groups % ROW_GROUPS_PER_FILE == 0:
             self._open_file.close()
-            self._names.append(f"{self._folder}/part-{len(self._names):05}.parquet")
+            self._names.append(part_name(self._folder, len(self._names)))
             file = self._open_file.enter_context(self._store.create(self._names[-1]))
             self._parquet = self._open_file.enter_context(
                 pq.ParquetWriter(file, self._table.arrow_schema, compression="zstd")

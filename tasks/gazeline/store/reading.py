@@ -1,21 +1,26 @@
 """Read published tables."""
 
 import itertools
+import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
-import pyarrow.parquet as pq
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import is_s3
+from gazeline.layout import RUN_ID, STAGING
 from gazeline.store.run import Run
-from gazeline.store.store import STAGING, Store
+from gazeline.store.store import BadFileError, MissingFileError, Store
+from gazeline.store.table_files import list_table, open_parquet, part_name
 from gazeline.store.tables import TABLES
 from gazeline.store.tables.declaration import Table
 from gazeline.store.tables.runs import FAILURES, RUNS
+
+logger = logging.getLogger(__name__)
 
 
 def scan(store: str | os.PathLike[str], table: str) -> pl.LazyFrame:
@@ -33,21 +38,23 @@ def existing_store(location: str | os.PathLike[str]) -> Store:
 
 
 def scan_table(store: Store, table: Table) -> pl.LazyFrame:
-    runs = finished_runs(store)
-    for run in runs:
-        run.record()  # It refuses a format that is newer than ours.
-    return scan_runs(store, [run.id for run in runs], table)
+    return scan_runs(store, [run.id for run in finished_runs(store)], table)
 
 
 def scan_runs(store: Store, run_ids: Sequence[str], table: Table) -> pl.LazyFrame:
+    """A file that cannot be read is named in a warning, and its rows are left out."""
+
+    def readable(run_id: str) -> list[str]:
+        try:
+            return table_files(Run(store, run_id), table)
+        except BadFileError as error:
+            logger.warning("%s The rows of run %s are left out of `%s`.", error, run_id, table.name)
+            return []
+
     if table is RUNS:
         names = [Run(store, it).record_name for it in run_ids]
     else:
-        folder, wanted = (
-            f"{table.name}/{run_ids[0]}" if len(run_ids) == 1 else table.name,
-            set(run_ids),
-        )
-        names = [it for it in table_files(store, folder) if it.split("/")[1] in wanted]
+        names = [name for own in store.map(readable, sorted(run_ids)) for name in own]
     paths = list(map(store.path, names))
     if not paths:
         return table.empty().lazy()
@@ -61,11 +68,19 @@ def scan_runs(store: Store, run_ids: Sequence[str], table: Table) -> pl.LazyFram
     return pl.scan_pyarrow_dataset(dataset)
 
 
+def recorded_ids(store: Store) -> list[str]:
+    """The ids that the files in `runs/` are named after."""
+    ids = []
+    for name in store.names(RUNS.name):
+        if re.fullmatch(rf"{RUN_ID}\.parquet", name):
+            ids.append(name.removesuffix(".parquet"))
+        elif name.endswith(".parquet") and not name.startswith("."):
+            _name_stray(store, f"{RUNS.name}/{name}")
+    return ids
+
+
 def finished_runs(store: Store) -> list[Run]:
-    names = (
-        name for name in store.names(RUNS.name) if name.endswith(".parquet") and name[0] != "."
-    )
-    return [Run(store, name.removesuffix(".parquet")) for name in names]
+    return [Run(store, it) for it in sorted(record["run_id"] for record in run_records(store))]
 
 
 def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
@@ -81,8 +96,16 @@ def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
 
 
 def run_records(store: Store, pipeline: str | None = None) -> list[dict[str, Any]]:
-    """Rows of `runs`, the latest first."""
-    records = (record for run in finished_runs(store) if (record := run.record()))
+    """Rows of `runs`, the latest first. A file that is none is named in a warning."""
+
+    def read(run_id: str) -> dict[str, Any] | None:
+        try:
+            return Run(store, run_id).record()
+        except BadFileError as error:
+            logger.warning("%s It is passed over.", error)
+            return None
+
+    records = filter(None, store.map(read, recorded_ids(store)))
     own = [record for record in records if pipeline in (None, record["pipeline"])]
     return sorted(own, key=lambda record: record["finished_at"], reverse=True)
 
@@ -95,22 +118,34 @@ def latest_run(store: Store, pipeline: str | None = None) -> Run:
     return Run(store, own[0]["run_id"])
 
 
-def table_files(store: Store, folder: str) -> list[str]:
-    return sorted(
-        name for name in store.entries(folder) if name.endswith(".parquet") and "/." not in name
+def table_files(run: Run, table: Table) -> list[str]:
+    """Raises `BadFileError` if one of them cannot be read."""
+    files, strays = list_table(run.store, table.name, run.id)
+    for name in strays:
+        _name_stray(run.store, name)
+    for file in files:
+        if not file.is_readable:
+            raise run.store.damaged(file.name)
+    return [file.name for file in files]
+
+
+def _name_stray(store: Store, name: str) -> None:
+    logger.warning(
+        "%s is not Gazeline's. It is passed over, but your own queries may read it.",
+        store.path(name),
     )
 
 
 def read_chunks(
-    run: Run, table: Table, columns: Sequence[str] | None = None
+    run: Run, table: Table, columns: Sequence[str] | None = None, must_exist: bool = False
 ) -> Iterator[pl.DataFrame]:
     """One run's rows in the order of its plan, a little at a time."""
-    for name in table_files(run.store, f"{table.name}/{run.id}"):
-        with run.store.open(name) as file:
-            for chunk in pq.ParquetFile(file, pre_buffer=False).iter_batches(
-                16_384, columns=columns
-            ):
-                yield pl.DataFrame(chunk)
+    names = table_files(run, table)
+    if must_exist and not names:
+        raise MissingFileError(f"{run.store.path(part_name(f'{table.name}/{run.id}', 0))} is gone.")
+    for name in names:
+        with open_parquet(run.store, name) as file:
+            yield from map(pl.DataFrame, file.iter_batches(16_384, columns=columns))
 
 
 def read_by_page(

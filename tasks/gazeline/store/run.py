@@ -6,9 +6,12 @@ are written once, by whoever comes first, and all that is published follows from
 
 import itertools
 import json
+import logging
 import re
 import uuid
-from collections.abc import Collection, Iterator
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -18,15 +21,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gazeline.errors import InputError, StoreError
+from gazeline.layout import REPORTS, RUN_ID, STAGING
 from gazeline.store.parts import Part
-from gazeline.store.store import STAGING, MissingFileError, Store
+from gazeline.store.store import DamagedFileError, MissingFileError, Store
+from gazeline.store.table_files import open_parquet
 from gazeline.store.tables.declaration import FORMAT_VERSION, VERSION_KEY
 from gazeline.store.tables.runs import RUNS
 
 Item = dict[str, Any]
 
-RUN_ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._+:-]{0,199}"
 PLAN_ROWS_PER_GROUP = 10_000
+_WRONG_CONTENT = (ValueError, TypeError, KeyError, OSError, RuntimeError)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,7 @@ class Run:
     """A later round plans its items from what the earlier ones have staged."""
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(RUN_ID_PATTERN, self.id):
+        if not re.fullmatch(RUN_ID, self.id):
             raise InputError(
                 f"{self.id!r} is not a run id. Use up to 200 letters, digits and ._+:-, "
                 "starting with a letter or digit."
@@ -85,27 +92,47 @@ class Run:
         return f"{RUNS.name}/{self.id}.parquet"
 
     @property
+    def manifest_name(self) -> str:
+        return f"{self.round_folder}/manifest.json"
+
+    @property
+    def report_folder(self) -> str:
+        return f"{REPORTS}/{self.id}"
+
+    @property
     def report_name(self) -> str:
-        return f"reports/{self.id}/report.html"
+        return f"{self.report_folder}/report.html"
 
     def record(self) -> dict[str, Any] | None:
-        """The run's row in `runs`, if it has finished."""
+        """The run's row in `runs`, once it has finished. Raises `DamagedFileError`."""
         try:
-            with self.store.open(self.record_name) as file:
-                rows = pq.ParquetFile(file).read()
+            with open_parquet(self.store, self.record_name) as file:
+                version = (file.schema_arrow.metadata or {}).get(VERSION_KEY, b"")
+                rows = file.read() if version and file.metadata.num_rows == 1 else None
         except MissingFileError:
             return None
-        check_version(int(rows.schema.metadata[VERSION_KEY]), self.store.path(self.record_name))
-        return pl.DataFrame(rows).row(0, named=True)
+        if rows is None:
+            raise self.store.damaged(self.record_name)
+        check_version(int(version), self.store.path(self.record_name))
+        record = pl.DataFrame(rows).row(0, named=True)
+        if record.get("run_id") != self.id or "pipeline" not in record:
+            raise self.store.damaged(self.record_name)
+        return record
 
     def manifest(self) -> Manifest | None:
-        name = f"{self.round_folder}/manifest.json"
         try:
-            fields = json.loads(self.store.get(name))
+            fields = json.loads(self.store.get(self.manifest_name))
+            check_version(fields["format_version"], self.store.path(self.manifest_name))
+            manifest = Manifest(**fields)
         except MissingFileError:
             return None
-        check_version(fields["format_version"], self.store.path(name))
-        return Manifest(**fields)
+        except InputError:
+            raise
+        except _WRONG_CONTENT:
+            raise self.store.damaged(self.manifest_name) from None
+        if not manifest.plan_name.startswith(f"{self.round_folder}/"):  # A copy of another run's.
+            raise self.store.damaged(self.manifest_name)
+        return manifest
 
     def planned(self) -> Manifest:
         if (manifest := self.manifest()) is None:
@@ -115,37 +142,62 @@ class Run:
     def in_round(self, number: int) -> "Run":
         return replace(self, round=number)
 
-    def planned_rounds(self) -> Iterator["Run"]:
-        return itertools.takewhile(Run.manifest, map(self.in_round, itertools.count()))
-
     def freeze(self, manifest: Manifest, plan: pl.DataFrame) -> None:
         """Store the plan, which is sorted by `batch`, unless another attempt has stored one."""
         name = f"{self.round_folder}/{uuid.uuid4().hex}.plan"
         with self.store.create(name) as file:
             plan.write_parquet(file, row_group_size=PLAN_ROWS_PER_GROUP)
         fields = asdict(manifest) | {"plan_name": name}
-        self.store.put_new(f"{self.round_folder}/manifest.json", json.dumps(fields).encode())
+        self.store.put_new(self.manifest_name, json.dumps(fields).encode())
+
+    def plan_file(self, manifest: Manifest) -> pq.ParquetFile:
+        # A plan is small once compressed; an open file on S3 could go stale in a long run.
+        try:
+            return pq.ParquetFile(pa.BufferReader(self.store.get(manifest.plan_name)))
+        except pa.ArrowException:
+            raise self.store.damaged(manifest.plan_name) from None
 
     def batches(self, manifest: Manifest) -> Iterator[tuple[int, list[Item]]]:
-        # A plan is small once compressed; an open file on S3 could go stale in a long run.
-        plan = pq.ParquetFile(pa.BufferReader(self.store.get(manifest.plan_name)))
-        rows = (row for chunk in plan.iter_batches(1000) for row in chunk.to_pylist())
+        chunks = self.plan_file(manifest).iter_batches(1000)
+        rows = (row for chunk in chunks for row in chunk.to_pylist())
         for number, items in itertools.groupby(rows, key=lambda row: row.pop("batch")):
             yield number, list(items)
 
     def staged(self) -> set[int]:
-        return {
-            int(name) for name in self.store.names(f"{self.round_folder}/parts") if name.isdecimal()
-        }
+        return {batch for batch, place in self.staged_parts() if place is None}
 
-    def stage(self, batch: int, part: Part) -> None:
-        self.store.put_new(self._part_name(batch), part.to_bytes())
+    def staged_parts(self) -> list[tuple[int, int | None]]:
+        """Each part's batch and, if it holds just one item of that, the item's place."""
+        names = self.store.names(f"{self.round_folder}/parts")
+        found = filter(None, (re.fullmatch(r"(\d{8})(?:-(\d+))?", name) for name in names))
+        return [(int(name[1]), int(name[2]) if name[2] else None) for name in found]
 
-    def part(self, batch: int, tables: Collection[str] | None = None) -> Part:
-        return Part.from_bytes(self.store.get(self._part_name(batch)), tables)
+    def stage(self, batch: int, part: Part, place: int | None = None) -> None:
+        self.store.put_new(self._part_name(batch, place), part.to_bytes())
 
-    def clear_staging(self) -> None:
-        self.store.remove_folder(self.staging)
+    def part(
+        self, batch: int, tables: Collection[str] | None = None, place: int | None = None
+    ) -> Part:
+        return self.read_part(self._part_name(batch, place), tables)
 
-    def _part_name(self, batch: int) -> str:
-        return f"{self.round_folder}/parts/{batch:08}"
+    def read_part(self, name: str, tables: Collection[str] | None = None) -> Part:
+        data = self.store.get(name)
+        try:
+            return Part.from_bytes(data, tables)
+        except (zipfile.BadZipFile, zlib.error, pa.ArrowException, *_WRONG_CONTENT):
+            raise self.store.damaged(name) from None
+
+    def discard_damaged(self, parts: Iterable[tuple[int, int | None]]) -> None:
+        """Name and delete those of the staged parts that cannot be read, to be done again."""
+
+        def check(name: str) -> None:
+            try:
+                self.read_part(name)
+            except DamagedFileError:
+                logger.warning("%s is damaged. Its items are done again.", self.store.path(name))
+                self.store.remove([name])
+
+        self.store.map(check, itertools.starmap(self._part_name, parts))
+
+    def _part_name(self, batch: int, place: int | None) -> str:
+        return f"{self.round_folder}/parts/{batch:08}" + ("" if place is None else f"-{place}")

@@ -9,9 +9,10 @@ from polars import col
 from gazeline.dashboard import widgets
 from gazeline.dashboard.figures import bars
 from gazeline.dashboard.queries import scan
+from gazeline.layout import STAGING
 from gazeline.store.reading import run_records
 from gazeline.store.run import Run
-from gazeline.store.store import STAGING, Store
+from gazeline.store.store import Store
 from gazeline.store.tables.runs import FAILURES, RUNS
 
 COLUMNS: widgets.Columns = {

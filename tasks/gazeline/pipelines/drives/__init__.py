@@ -6,14 +6,10 @@ from gazeline.pipelines.drives.report import render_report
 from gazeline.pipelines.drives.settings import DrivesSettings
 from gazeline.pipelines.drives.sources import plan_drives
 from gazeline.pipelines.pipeline import Pipeline, Round
-from gazeline.store.tables import declared_in, drives
-from gazeline.store.tables.gaze import FIXATIONS
-from gazeline.store.tables.stimuli import METRICS
 
 PIPELINE = Pipeline(
     name="drives",
     settings=DrivesSettings,
-    tables=(*declared_in(drives), FIXATIONS, METRICS),
     rounds=(
         Round(
             ("drive to open", "drives to open"), plan_drives, opening.prepare, opening.failure_rows

@@ -67,7 +67,7 @@ class Closer:
         names: list[BoardName],
     ) -> None:
         self._run, self._settings, self._limits, self._names = run, settings, limits, names
-        self._files, files = ContentFiles(run), run.store.files
+        self._files, files = ContentFiles(run.store), run.store.files
         self._labelled = set(read_labels(files, settings.boxes)) if settings.boxes else None
         self._detector = (
             "given" if settings.boxes else load_detector(settings.detector, files).version
@@ -97,8 +97,8 @@ class Closer:
             pictures = board_pictures(self._run, self._files, drive, boxes, tracks)
             video_path = None
             if self._settings.video and drive.is_timed and len(frames):
-                video_path = f"reports/{self._run.id}/drive-{item['number'] + 1}.mp4"
-                write_clip(self._run, self._files, drive, boxes, video_path)
+                video_path = f"{self._run.report_folder}/drive-{item['number'] + 1}.mp4"
+                write_clip(self._run, drive, boxes, video_path)
         facts = {
             "kind": "video" if drive.timeline else "frames" if drive.is_timed else "stills",
             "frames": len(frames),

@@ -1,6 +1,7 @@
 """Each board's best frame and crop, and the annotated clip."""
 
 import itertools
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,7 +14,8 @@ from gazeline.inputs.images import Rgb
 from gazeline.pipelines.drives.drive import Drive, Frame
 from gazeline.regions.boxes import boxes_of
 from gazeline.road.video import Clip
-from gazeline.store.content import ContentFiles
+from gazeline.store.content import ContentFiles, seal
+from gazeline.store.ownership import refuse_foreign_files
 from gazeline.store.run import Run
 
 
@@ -32,17 +34,19 @@ def board_pictures(
     )
 
 
-def write_clip(run: Run, files: ContentFiles, drive: Drive, boxes: pl.DataFrame, name: str) -> None:
+def write_clip(run: Run, drive: Drive, boxes: pl.DataFrame, name: str) -> None:
     times_s = dict(drive.frames["frame", "time_s"].iter_rows())
+    refuse_foreign_files(run, ())
     with run.store.create(name) as file:
         clip = None
         for frame in drive.read(run.store.files, drive.frames["frame"].to_numpy(), []):
             image = _annotated(drive, boxes, frame)
             clip = clip or Clip(file, (image.shape[1], len(image)))
             clip.add(image, times_s[frame.number])
-            files.announce()  # This can take an hour, and `prune` must know that the run is alive.
         if clip:
             clip.close()
+        file.seek(0, os.SEEK_END)
+        file.write(seal(name))
 
 
 def _read_scattered(run: Run, drive: Drive, numbers: np.ndarray) -> Iterator[Frame]:

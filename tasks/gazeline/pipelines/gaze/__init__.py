@@ -7,14 +7,10 @@ from gazeline.pipelines.gaze.plan_stimuli import plan_stimuli
 from gazeline.pipelines.gaze.report import render_report
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.pipeline import Pipeline, Round
-from gazeline.store.tables import declared_in
-from gazeline.store.tables import gaze as recorded
-from gazeline.store.tables import stimuli as analysed
 
 PIPELINE = Pipeline(
     name="gaze",
     settings=GazeSettings,
-    tables=(*declared_in(recorded), *declared_in(analysed)),
     rounds=(
         Round(("file", "files"), plan_files, files.prepare, files.failure_rows),
         Round(("stimulus", "stimuli"), plan_stimuli, stimuli.prepare, stimuli.failure_rows),

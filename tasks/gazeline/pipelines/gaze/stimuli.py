@@ -51,7 +51,7 @@ def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
 
 class StimulusProcessor:
     def __init__(self, run: Run, settings: GazeSettings) -> None:
-        self._run, self._settings, self._files = run, settings, ContentFiles(run)
+        self._run, self._settings, self._files = run, settings, ContentFiles(run.store)
         self._pool = self._input(POOL)
         self._models = {
             name: load_model(it, run.store.files)

@@ -6,12 +6,10 @@ from gazeline.pipelines.pages.report import render_report
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.watching import check_watches, unused_watches
 from gazeline.pipelines.pipeline import Pipeline, Round
-from gazeline.store.tables import declared_in, pages
 
 PIPELINE = Pipeline(
     name="pages",
     settings=PagesSettings,
-    tables=tuple(declared_in(pages)),
     rounds=(Round(("page", "pages"), plan_pages, prepare, failure_rows),),
     report=render_report,
     conclude=unused_watches,

@@ -1,6 +1,7 @@
 """The earlier capture that each planned page is to be compared with."""
 
 import json
+import logging
 
 import polars as pl
 from polars import col
@@ -9,11 +10,14 @@ from gazeline.errors import InputError
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.store.reading import finished_run, read_chunks, run_records
 from gazeline.store.run import Run
-from gazeline.store.store import Store
+from gazeline.store.store import BadFileError, Store
 from gazeline.store.tables.pages import PAGES
 
 LOOK_BACK_RUNS = 30
-"""Runs that have none of the pages are not counted."""
+"""Only runs that planned nearly all of tonight's pages are counted."""
+NEARLY_ALL = 0.9
+
+logger = logging.getLogger(__name__)
 
 
 def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.DataFrame:
@@ -30,22 +34,30 @@ def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -
 
 def _latest(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.DataFrame:
     """Each page's last good capture. Scoring a capture again does not make it a new one."""
-    missing, found = items.select("page_id"), list[pl.DataFrame]()
+    missing, found, counted = items.select("page_id"), list[pl.DataFrame](), 0
     for record in () if settings.from_run else run_records(store, "pages"):
         earlier = json.loads(record["settings"])
-        if not earlier["from_run"] and earlier["full_page"] == settings.full_page:
-            own = _captures(Run(store, record["run_id"]))
-            if own["page_id"].is_in(items["page_id"].implode()).any():
-                found.append(own.join(missing, "page_id", "semi"))
-                missing = missing.join(own, "page_id", "anti")
-        if missing.is_empty() or len(found) == LOOK_BACK_RUNS:
+        if earlier["from_run"] or earlier["full_page"] != settings.full_page:
+            continue
+        try:
+            own = _planned(Run(store, record["run_id"]))
+        except BadFileError as error:
+            logger.warning("%s No page is compared with run %s.", error, record["run_id"])
+            continue
+        if len(own) >= NEARLY_ALL * len(items):
+            counted += own["page_id"].is_in(items["page_id"].implode()).sum() >= NEARLY_ALL * len(
+                items
+            )
+        found.append(own.drop_nulls().join(missing, "page_id", "semi"))
+        missing = missing.join(found[-1], "page_id", "anti")
+        if missing.is_empty() or counted == LOOK_BACK_RUNS:
             break
     return pl.concat(found) if found else pl.DataFrame()
 
 
 def _named(items: pl.DataFrame, run: Run) -> pl.DataFrame:
     """Two runs of one address each are compared even if the addresses differ."""
-    own = _captures(run)
+    own = _planned(run).drop_nulls()
     if own["before_url"].n_unique() == items["url"].n_unique() == 1:
         pairs = items.select("page_id", wanted="viewport").join(own.drop("page_id"), how="cross")
         own = (
@@ -58,9 +70,9 @@ def _named(items: pl.DataFrame, run: Run) -> pl.DataFrame:
     return own
 
 
-def _captures(run: Run) -> pl.DataFrame:
+def _planned(run: Run) -> pl.DataFrame:
     columns = ["page_id", "viewport", "url", "capture_path"]
-    rows = pl.concat([PAGES.empty()[columns], *read_chunks(run, PAGES, columns)]).drop_nulls()
+    rows = pl.concat([PAGES.empty()[columns], *read_chunks(run, PAGES, columns, must_exist=True)])
     return rows.rename({"url": "before_url", "capture_path": "before_capture"}).with_columns(
         before_run=pl.lit(run.id)
     )

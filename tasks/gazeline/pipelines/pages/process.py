@@ -5,6 +5,8 @@ import io
 import json
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +21,7 @@ from gazeline.pipelines.pages.pictures import draw_pictures
 from gazeline.pipelines.pages.scores import predict_fixations, score_screen, screenfuls
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import Stimulus
+from gazeline.pipelines.pages.summaries import NOT_COMPARED
 from gazeline.pipelines.pages.visits import Visitor
 from gazeline.pipelines.pages.watching import watch_rows, watches_of
 from gazeline.pipelines.pipeline import Request, failure_row
@@ -27,7 +30,7 @@ from gazeline.saliency.models import load_model
 from gazeline.store.content import ContentFiles, content_name, digest
 from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
-from gazeline.store.store import MissingFileError
+from gazeline.store.store import BadFileError
 from gazeline.store.tables.pages import ELEMENT_CHANGES, ELEMENTS, PAGES, SCANPATHS
 from gazeline.web.sources import read_sources
 from gazeline.web.viewports import parse_viewport
@@ -55,7 +58,7 @@ def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
 class PageProcessor:
     def __init__(self, run: Run, credentials: Credentials) -> None:
         self._store, self._settings = run.store, credentials.settings
-        self._files = ContentFiles(run)
+        self._files = ContentFiles(run.store)
         self._model = load_model(self._settings.model, run.store.files)
         self._visitor = Visitor(credentials, run.store.files)
         # A whole page can take hundreds of megabytes, so only one is unpacked at a time.
@@ -91,8 +94,8 @@ class PageProcessor:
                 self._store.files.read(item["address"]), item["url"], screen, self._files
             )
         try:
-            return stimuli.from_store(self._store, item["capture_path"], item["captured_at"])
-        except MissingFileError as error:
+            return stimuli.from_store(self._files, item["capture_path"], item["captured_at"])
+        except BadFileError as error:
             raise ItemError("bad_input", str(error)) from None
 
     def _analyse(self, item: Item, stimulus: Stimulus, watch: Stopwatch) -> Rows:
@@ -141,16 +144,17 @@ class PageProcessor:
 
     def _compare(
         self, item: Item, after: Scored, regions: pl.DataFrame | None
-    ) -> tuple[dict[str, str], Rows]:
+    ) -> tuple[dict[str, Any], Rows]:
         """More columns of `pages`, and the changes."""
         settings, path = self._settings, item["before_capture"]
         columns = {"compared_run_id": item["before_run"]}
         if path is None or (path == after.stimulus.facts["capture_path"] and not settings.baseline):
             return columns, {}
         try:
-            earlier = stimuli.from_store(self._store, path)
-        except MissingFileError:  # It has been pruned since the plan was made.
-            return {}, {}
+            earlier = stimuli.from_store(self._files, path)
+        except BadFileError as error:
+            notes = after.stimulus.facts.get("notes", [])
+            return {"notes": [*notes, f"{NOT_COMPARED} {error}"]}, {}
 
         def score(stimulus: Stimulus, maps: Map, boxes: pl.DataFrame | None) -> pl.DataFrame:
             return pl.concat(
@@ -172,7 +176,7 @@ class PageProcessor:
         facts = stimulus.facts
         key = digest(facts["screenshot_path"], str(facts["screen_height"]), self._model.version)
         name = content_name(key, ".npy")
-        if self._files.has(name):
+        with suppress(BadFileError, EOFError, ValueError):  # A damaged one is made again.
             return name, np.load(io.BytesIO(self._store.get(name))).astype(np.float32)
         maps = np.stack(
             [
@@ -184,5 +188,5 @@ class PageProcessor:
         peaks = np.maximum(maps.max(axis=(1, 2), keepdims=True), np.finfo(np.float32).tiny)
         stored, buffer = (maps / peaks).astype(np.float16), io.BytesIO()
         np.save(buffer, stored)
-        self._store.put(name, buffer.getvalue())
+        self._files.put(name, buffer.getvalue())
         return name, stored.astype(np.float32)

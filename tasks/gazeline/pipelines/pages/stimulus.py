@@ -13,7 +13,6 @@ from gazeline.drawing.marks import encode_png
 from gazeline.inputs.images import Rgb, decode_image
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
-from gazeline.store.store import Store
 from gazeline.web.viewports import Viewport
 from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Sighting
 
@@ -73,13 +72,14 @@ def from_picture(data: bytes, name: str, screen: Viewport | None, files: Content
     return _stored(image, facts, None, {}, files)
 
 
-def from_store(store: Store, capture_path: str, captured_at: str | None = None) -> Stimulus:
-    record = json.loads(gzip.decompress(store.get(capture_path)))
+def from_store(files: ContentFiles, capture_path: str, captured_at: str | None = None) -> Stimulus:
+    """Raises `BadFileError` if one of the capture's files is missing or damaged."""
+    record = json.loads(gzip.decompress(files.read(capture_path)))
     facts = record["facts"] | {
         "capture_path": capture_path,
         "captured_at": captured_at and datetime.fromisoformat(captured_at),
     }
-    image = decode_image(store.get(facts["screenshot_path"]), facts["screenshot_path"])
+    image = decode_image(files.read(facts["screenshot_path"]), facts["screenshot_path"])
     columns = record["elements"]
     return Stimulus(
         image,

@@ -1,11 +1,16 @@
 """What the report, the terminal and the dashboard show of a run's changes."""
 
+import itertools
+
 import polars as pl
 from polars import col
 
 from gazeline.store.reading import read_chunks, read_rows
 from gazeline.store.run import Run
 from gazeline.store.tables.pages import ELEMENT_CHANGES, PAGES
+
+NOT_COMPARED = "Not compared with its last capture:"
+MOST_NAMED = 5
 
 
 def biggest_changes(run: Run, most: int) -> tuple[pl.DataFrame, int]:
@@ -25,3 +30,17 @@ def biggest_changes(run: Run, most: int) -> tuple[pl.DataFrame, int]:
     )
     about = pages["page_id", "url", "title", "viewport", "compared_run_id", "change_map_path"]
     return best.join(about, "page_id", maintain_order="left"), count
+
+
+def gaps(run: Run) -> list[str]:
+    """Sentences on the pages that were not compared, though they had been captured before."""
+    pages = pl.concat(
+        chunk.select("url", note=col("notes").list.last()).filter(
+            col("note").str.starts_with(NOT_COMPARED)
+        )
+        for chunk in itertools.chain([PAGES.empty()], read_chunks(run, PAGES, ["url", "notes"]))
+    )
+    lines = [f"{url}: {note}" for url, note in pages.head(MOST_NAMED).rows()]
+    if len(pages) > MOST_NAMED:
+        lines.append(f"In all, {len(pages):,} pages were not compared. See `pages.notes`.")
+    return lines

@@ -5,12 +5,10 @@ from gazeline.pipelines.terms import extraction, indexing, weighing
 from gazeline.pipelines.terms.plan import plan_pages
 from gazeline.pipelines.terms.report import render_report
 from gazeline.pipelines.terms.settings import TermsSettings
-from gazeline.store.tables import declared_in, terms
 
 PIPELINE = Pipeline(
     name="terms",
     settings=TermsSettings,
-    tables=tuple(declared_in(terms)),
     rounds=(
         Round(
             ("page to read", "pages to read"),

@@ -1,7 +1,6 @@
 """The second round: a search index, with its document frequencies, for each shard of the pages."""
 
 import functools
-import hashlib
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +15,7 @@ from gazeline.inputs.files import is_s3
 from gazeline.pipelines.pipeline import Plan, Request, in_batches
 from gazeline.pipelines.terms.extraction import READ
 from gazeline.pipelines.terms.settings import TermsSettings
-from gazeline.store.content import ContentFiles, content_name
+from gazeline.store.content import content_name, file_key
 from gazeline.store.parts import Rows
 from gazeline.store.publish import read_parts
 from gazeline.store.run import Item, Manifest, Run
@@ -47,14 +46,14 @@ def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
 
 class Indexer:
     def __init__(self, first_round: Run) -> None:
-        self._run, self._files = first_round, ContentFiles(first_round)
+        self._run = first_round
 
     def process(self, item: Item, watch: Stopwatch) -> Rows:
         with watch.stage("index"), tempfile.TemporaryDirectory(prefix="gazeline-") as scratch:
             count = build_shard(path := Path(scratch, "shard"), self._pages(item))
             with path.open("rb") as file:
-                name = content_name(hashlib.file_digest(file, "sha256").hexdigest()[:32], ".sqlite")
-                if not self._files.has(name):
+                name = content_name(file_key(file), ".sqlite")
+                if self._run.store.size(name) != path.stat().st_size:
                     file.seek(0)
                     with self._run.store.create(name) as stored:
                         shutil.copyfileobj(file, stored)

@@ -8,7 +8,8 @@ from w3lib.encoding import html_to_unicode
 
 from gazeline.errors import InputError
 from gazeline.pipelines.terms.sources import HTML_SUFFIXES, Entry
-from gazeline.store.store import MissingFileError, Store
+from gazeline.store.content import ContentFiles
+from gazeline.store.store import BadFileError, Store
 from gazeline.terms.languages import language_of
 from gazeline.terms.markup import read_html
 from gazeline.terms.page import Page, in_sentences
@@ -47,8 +48,8 @@ def _content(entry: Entry, store: Store) -> tuple[str | None, str]:
         raise InputError(entry["error"])
     if "html_path" in entry:
         try:
-            return gzip.decompress(store.get(entry["html_path"])).decode(), ""
-        except MissingFileError as error:
+            return gzip.decompress(ContentFiles(store).read(entry["html_path"])).decode(), ""
+        except BadFileError as error:
             raise InputError(str(error)) from None
     if "file" not in entry:
         return entry.get("html"), entry.get("text", "")

@@ -15,3 +15,11 @@ TABLES = {
     for module in (runs, pages, gaze, stimuli, drives, terms)
     for it in declared_in(module)
 }
+
+PIPELINE_TABLES = {
+    "pages": (*declared_in(pages), runs.FAILURES),
+    "gaze": (*declared_in(gaze), *declared_in(stimuli), runs.FAILURES),
+    "drives": (*declared_in(drives), gaze.FIXATIONS, stimuli.METRICS, runs.FAILURES),
+    "terms": (*declared_in(terms), runs.FAILURES),
+}
+"""What a run of each pipeline writes beside its row in `runs`, even where it has no rows."""

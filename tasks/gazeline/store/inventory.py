@@ -1,0 +1,146 @@
+"""Every run of a store, finished or not, and the shared files that each one uses."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import polars as pl
+
+from gazeline.layout import RUN_ID, STAGING
+from gazeline.store.lease import holds_lease, is_between_steps
+from gazeline.store.ownership import staged_files
+from gazeline.store.reading import read_chunks, recorded_ids
+from gazeline.store.run import Run
+from gazeline.store.store import BadFileError, DamagedFileError, Entry, MissingFileError, Store
+from gazeline.store.table_files import list_table
+from gazeline.store.tables import PIPELINE_TABLES, TABLES
+from gazeline.store.tables.runs import RUNS
+
+_FILE_COLUMNS = {
+    table.name: columns
+    for table in TABLES.values()
+    if (columns := [column.name for column in table.columns if column.is_file])
+}
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class StoredRun:
+    run: Run
+    tables: set[str] = field(default_factory=set)
+    """Those that have a folder of its name."""
+    staged: dict[str, Entry] = field(default_factory=dict)
+    pipeline: str | None = None
+    """Known once it has finished."""
+    started_at: datetime | None = None
+    """None if that cannot be told. Such a run is never dropped."""
+    reads_run: str | None = None
+    is_damaged: bool = False
+    holds_lease: bool = False
+    is_running: bool = False
+
+
+def take_inventory(store: Store, now: float) -> list[StoredRun]:
+    """`now` is by the store's clock. Raises `StoreError` if a run's state cannot be read."""
+    # Staging comes before `runs`, so that a run which finishes meanwhile is still seen.
+    in_staging = {name for name in store.names(STAGING) if re.fullmatch(RUN_ID, name)}
+    tables, names = defaultdict(set), [name for name in TABLES if name != RUNS.name]
+    for table, folders in zip(names, store.map(lambda it: _folders(store, it), names), strict=True):
+        for run_id in folders:
+            tables[run_id].add(table)
+    recorded = set(recorded_ids(store))
+
+    def look_at(run_id: str) -> StoredRun | None:
+        stored = StoredRun(Run(store, run_id), tables[run_id])
+        if run_id in in_staging:
+            _read_staging(stored, now)
+        if run_id in in_staging or run_id in recorded:
+            _read_record(stored)
+        if not (stored.started_at or stored.is_damaged):
+            _date_by_tables(stored)
+        return stored if stored.started_at or stored.is_damaged or stored.staged else None
+
+    return list(filter(None, store.map(look_at, sorted({*in_staging, *recorded, *tables}))))
+
+
+def files_used_by(stored: StoredRun) -> Iterator[pl.Series]:
+    """The names in the run's rows. Raises `BadFileError` if some of its rows cannot be read."""
+    run, pipeline = stored.run, stored.pipeline
+    if stored.staged and not pipeline:
+        with suppress(MissingFileError):  # It has been published meanwhile.
+            yield from _used_in_staging(run)
+        with suppress(DamagedFileError):
+            pipeline = (run.record() or {}).get("pipeline")
+    written = {table.name for table in PIPELINE_TABLES.get(pipeline or "", ())}
+    for table, columns in _FILE_COLUMNS.items():
+        if table in written or (table in stored.tables and _has_rows(run, table)):
+            for rows in read_chunks(run, TABLES[table], columns, must_exist=True):
+                yield from (column.drop_nulls() for column in rows)
+
+
+def _used_in_staging(run: Run) -> Iterator[pl.Series]:
+    for name in run.store.entries(run.staging):
+        if re.search(r"/parts/\d{8}(-\d+)?$", name):
+            try:
+                part = run.read_part(name, _FILE_COLUMNS)
+            except DamagedFileError as error:
+                logger.warning("%s", error)  # Its items will be done again.
+                continue
+            for table, rows in part.tables.items():
+                frame = pl.DataFrame(rows.select(_FILE_COLUMNS[table]))
+                yield from (column.drop_nulls() for column in frame)
+
+
+def _has_rows(run: Run, table: str) -> bool:
+    return any(file.is_readable for file in list_table(run.store, table, run.id)[0])
+
+
+def _folders(store: Store, table: str) -> list[str]:
+    # Someone else's folder may have a table's name. A run that needs the table names it itself.
+    with suppress(BadFileError):
+        return [name for name in store.names(table) if re.fullmatch(RUN_ID, name)]
+    return []
+
+
+def _read_staging(stored: StoredRun, now: float) -> None:
+    run = stored.run
+    stored.staged = staged_files(run)[0]
+    stored.holds_lease = holds_lease(run, stored.staged, now)
+    stored.is_running = stored.holds_lease or is_between_steps(run, stored.staged, now)
+    try:
+        if manifest := run.manifest():
+            stored.started_at = datetime.fromisoformat(manifest.started_at)
+            stored.reads_run = manifest.reads_run
+    except DamagedFileError as error:
+        logger.warning("%s", error)
+        stored.is_damaged = True
+
+
+def _read_record(stored: StoredRun) -> None:
+    try:
+        if record := stored.run.record():
+            stored.pipeline, stored.started_at = record["pipeline"], record["started_at"]
+            stored.reads_run, stored.is_running = None, stored.holds_lease
+            stored.tables |= {table.name for table in PIPELINE_TABLES.get(record["pipeline"], ())}
+    except DamagedFileError as error:
+        logger.warning("%s Until it is removed, the files of a run of that name stay.", error)
+        stored.started_at, stored.is_damaged = None, True
+
+
+def _date_by_tables(stored: StoredRun) -> None:
+    """A run that has lost its row, as by an interrupted prune, is as old as its tables."""
+    times = []
+    for table in sorted(stored.tables):
+        try:
+            files = list_table(stored.run.store, table, stored.run.id)[0]
+        except BadFileError:
+            stored.tables.remove(table)
+        else:
+            times += [file.entry.modified for file in files if file.state == "own" and file.rows]
+    if times:
+        stored.started_at = datetime.fromtimestamp(min(times), UTC)
