@@ -86,7 +86,7 @@ services:
 
   dask-worker:
     <<: *gazeline
-    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "3", --no-dashboard]
+    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "3", --memory-limit, 3GiB, --no-dashboard]
     environment:
       <<: *store
       POLARS_MAX_THREADS: "1"

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from gazeline.engine import dispatch
+from gazeline.web import explorer
 from gazeline.web.browser import Browser
 from gazeline.web.visit import Visit
 from tests.rig.cluster import Cluster
@@ -16,6 +18,8 @@ S3_PORT = free_port()
 for name in [name for name in os.environ if name.startswith(("GAZELINE_", "AWS_", "AIRFLOW"))]:
     if name not in ("GAZELINE_BROWSER", "GAZELINE_SANDBOX"):
         del os.environ[name]
+for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+    del os.environ[name]
 os.environ.update(
     AWS_ACCESS_KEY_ID="dummy",
     AWS_SECRET_ACCESS_KEY="dummy",
@@ -31,6 +35,21 @@ os.environ.update(
 def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def _short_waits_between_tries(request, monkeypatch):
+    """Only for a driver in this process."""
+    if "real_waits" not in request.fixturenames:
+        for name in ("RETRY_AFTER_S", "LAST_TRY_AFTER_S", "FIRST_PAUSE_S", "DOWN_AFTER_S"):
+            monkeypatch.setattr(dispatch, name, getattr(dispatch, name) / 10)
+        for name in ("FIRST_RETRY_S", "LATER_RETRY_S"):
+            monkeypatch.setattr(explorer, name, getattr(explorer, name) / 10)
+
+
+@pytest.fixture
+def real_waits():
+    """Ask for it to wait between tries as long as a user does."""
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,8 @@ spec:
       containers:
         - name: worker
           image: gazeline:0.1.0
-          args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "3", --no-dashboard]
+          # Without --memory-limit, Dask would take only its threads' share of the node's cores.
+          args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "3", --memory-limit, 3GiB, --no-dashboard]
           env:
             - { name: POLARS_MAX_THREADS, value: "1" }
             - { name: MALLOC_TRIM_THRESHOLD_, value: "134217728" }

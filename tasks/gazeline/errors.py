@@ -1,10 +1,25 @@
 """Errors whose message is written for the user."""
 
+from typing import Literal
+
+from gazeline.redaction import redact_text
+
+LONGEST_MESSAGE = 2000
+
+
+def fit_to_show(message: str) -> str:
+    """Without secrets, and without the middle of a long quotation."""
+    message, half = redact_text(message), LONGEST_MESSAGE // 4
+    return message if len(message) <= LONGEST_MESSAGE else f"{message[:half]} … {message[-half:]}"
+
 
 class GazelineError(Exception):
     """The run cannot go on. The command exits with `exit_status`."""
 
     exit_status = 1
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(fit_to_show(message))
 
 
 class InputError(GazelineError, ValueError):
@@ -18,12 +33,22 @@ class StoreError(GazelineError):
 
 
 class ItemError(Exception):
-    """One item cannot be done. It gets a failure row, and the batch goes on."""
+    """One item cannot be done. It gets a failure row, and the batch goes on.
 
-    def __init__(self, status: str, cause: str) -> None:
-        super().__init__(status, cause)
-        self.status = status
-        self.cause = cause
+    `transient` says that another try may go well, and whether the fault seems to be the item's
+    alone or its whole host's. `retry_after_s` is how long the host has asked us to wait.
+    """
+
+    def __init__(
+        self,
+        status: str,
+        cause: str,
+        transient: Literal["item", "host"] | None = None,
+        retry_after_s: float | None = None,
+    ) -> None:
+        self.status, self.cause = status, fit_to_show(cause)
+        self.transient, self.retry_after_s = transient, retry_after_s
+        super().__init__(status, self.cause)
 
     def __str__(self) -> str:
         return self.cause

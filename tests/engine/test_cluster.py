@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from gazeline.engine.cluster import remote_cluster
+from gazeline.engine.dispatch import Dispatcher
 from gazeline.engine.execute import execute
 from gazeline.engine.job import Job
 from gazeline.errors import GazelineError
@@ -37,6 +38,12 @@ def test_a_worker_with_another_version_is_named_before_any_work(site, store, tmp
 def test_a_store_that_workers_cannot_see_is_named_before_any_work(cluster, tmp_path):
     job = Job(Run(Store.at(tmp_path / "only-on-the-driver"), "a"), print, print)
     with remote_cluster(cluster.address) as client, pytest.raises(GazelineError) as error:
-        execute(client, job, [(0, [{}])], print, 5)
+        execute(client, job, Dispatcher([(0, [{}])], str, 0), print, 5)
     assert "cannot see the store" in str(error.value)
     assert "Use an s3:// store" in str(error.value)
+
+
+def test_tls_without_its_settings_is_a_clear_error(site, store):
+    address = f"tls://127.0.0.1:{free_port()}"
+    output = run("pages", site.page("Hi"), "--out", store, "--scheduler", address, status=2)
+    assert "needs Dask's TLS settings" in output

@@ -86,10 +86,18 @@ def test_ctrl_c(crawl):
     os.killpg(driver.pid, signal.SIGINT)
     output = finish(driver, 130)
     assert "--run-id night" in output
-    assert "Traceback" not in output
+    assert output.splitlines()[1:-1] == []
     crawl.go_on.set()
     finish(start(*crawl.command))
     crawl.check()
+
+
+def test_ctrl_c_while_the_workers_start(crawl):
+    driver = start(*crawl.command)
+    crawl.family = wait_until(lambda: driver.children()[1:], every_s=0.005)
+    os.killpg(driver.pid, signal.SIGINT)
+    assert finish(driver, 130).splitlines()[1:-1] == []
+    wait_until(lambda: not any(map(is_alive, crawl.family)), 30)
 
 
 @pytest.mark.parametrize("victim", ["worker", "browser"])

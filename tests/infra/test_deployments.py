@@ -32,3 +32,10 @@ def test_kubernetes_keeps_the_scheduler_inside_and_runs_one_image():
     assert parts["scheduler"]["service"]["type"] == "ClusterIP"
     assert len({part["spec"]["containers"][0]["image"] for part in parts.values()}) == 1
     assert list(policy["spec"]["podSelector"]["matchLabels"].values()) == ["gazeline"]
+
+
+def test_a_worker_is_told_its_memory_and_does_not_guess_it_from_the_node():
+    cluster, _ = yaml.safe_load_all((INFRA / "kubernetes/dask-cluster.yaml").read_text())
+    (worker,) = cluster["spec"]["worker"]["spec"]["containers"]
+    limit = worker["args"][worker["args"].index("--memory-limit") + 1]
+    assert limit == worker["resources"]["limits"]["memory"] + "B"

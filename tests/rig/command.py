@@ -1,5 +1,6 @@
 """Run `gazeline` as a user does, and look at what it left."""
 
+import gzip
 import io
 import os
 import socket
@@ -67,6 +68,16 @@ def on_disk(folder):
     """The bytes of every file, by its name in the folder."""
     paths = filter(Path.is_file, Path(folder).rglob("*"))
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def everything_in(store):
+    """All that a store holds, unpacked, to be searched."""
+    pieces = []
+    for name, data in on_disk(store).items():
+        if name.endswith((".parquet", ".plan")):
+            data = pl.read_parquet(data).write_ndjson().encode()
+        pieces.append(gzip.decompress(data) if name.endswith(".gz") else data)
+    return b"".join(pieces)
 
 
 def statuses(store):

@@ -1,5 +1,8 @@
 """A web server on loopback whose pages a test supplies."""
 
+import os
+import socket
+import struct
 import threading
 import time
 from dataclasses import dataclass, field
@@ -33,6 +36,7 @@ def plain(text, media_type="text/plain"):
 
 
 NEVER = Reply(delay_s=3600)
+RESET = Reply(status=0)
 
 
 class Site(ThreadingHTTPServer):
@@ -79,6 +83,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.closing.wait(reply.delay_s)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         hit.ended = time.monotonic()
+        if reply is RESET:
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            os.close(self.connection.detach())
+            return
         self.send_response(reply.status)
         headers = {"Content-Type": "text/html", "Content-Length": len(body), **reply.headers}
         for name, value in headers.items():

@@ -13,7 +13,7 @@ from gazeline.web.fetcher import Fetcher
 from gazeline.web.sites import SiteOptions
 from gazeline.web.sources import read_sources
 from gazeline.web.visit import Visit
-from tests.rig.site import Site, plain, redirect
+from tests.rig.site import Reply, Site, plain, redirect
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It needs 127.0.0.2.")
 
@@ -93,3 +93,49 @@ def test_a_sitemap_cannot_send_the_crawler_to_a_private_address(capture, public,
     with pytest.raises(ItemError, match="may not be reached"):
         capture(page.address, named=page.named)
     assert site.hits == []
+
+
+@pytest.mark.parametrize("way", ["directly", "by a redirect", "in a private frame", "sandboxed"])
+def test_a_public_frame_in_a_private_page_is_a_public_page(capture, public, site, other_site, way):
+    def attempts(private):
+        return f"""<img src={private}/no/img><iframe src={private}/no/frame></iframe>
+        <link rel=prefetch href={private}/no/prefetch><object data={private}/no/object></object>
+        <img src={public.add(f"/bounce-{private[-5:]}", redirect(f"{private}/no/bounced"))}>
+        <iframe srcdoc="<img src={private}/no/srcdoc>"></iframe>
+        <form action={private}/no/form target=inner></form><iframe name=inner></iframe>
+        <script>for (const attempt of [
+          () => fetch("{private}/no/fetch", {{mode: "no-cors", keepalive: true}}),
+          () => navigator.sendBeacon("{private}/no/beacon"),
+          () => new EventSource("{private}/no/events"),
+          () => new WebSocket("{private.replace("http", "ws")}/no/socket"),
+          () => new Worker(URL.createObjectURL(new Blob(['fetch("{private}/no/worker")']))),
+          () => new SharedWorker(`data:,fetch("{private}/no/shared")`),
+          () => document.currentScript.previousElementSibling.previousElementSibling.submit(),
+          () => top.location = "{private}/no/top",
+          () => open("{private}/no/popup"),
+        ]) try {{ attempt() }} catch {{}}</script>"""
+
+    own = public.add("/own.png", "")
+    html = f"<img src={own}>{attempts(site.origin)}{attempts(other_site.origin)}"
+    policy = f"img-src {site.origin}; report-uri {site.origin}/no/report"
+    frame = public.page(Reply(html, headers={"Content-Security-Policy-Report-Only": policy}))
+    if way == "by a redirect":
+        frame = site.page(redirect(frame))
+    elif way == "in a private frame":
+        frame = other_site.page(f"<iframe src={frame}></iframe>")
+    later = f"fetch('{other_site.origin}/later', {{mode: 'no-cors'}}); fetch('/later')"
+    sandbox = "sandbox='allow-scripts allow-forms'" * (way == "sandboxed")
+    page = site.page(f"""Private<iframe src={frame} {sandbox}></iframe>
+        <script>onload = () => {{ {later} }}</script>""")
+    assert capture(page).text == "Private"
+    assert public.hits_on("/own.png")
+    assert [hit.path for it in (site, other_site) for hit in it.hits_on("/no/")] == []
+    assert site.hits_on("/later")
+    assert other_site.hits_on("/later")
+
+
+def test_a_public_redirect_does_not_lead_the_fetcher_back_in(public, site, other_site):
+    url = site.page(redirect(public.page(redirect(other_site.page("Private")))))
+    with Fetcher(Visit(url, offline=True)) as fetcher, pytest.raises(ItemError, match="private"):
+        fetcher.get(url, 999)
+    assert other_site.hits == []

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
+from gazeline.redaction import redact
 from gazeline.web.sources import read_sources
-from gazeline.web.urls import normalise, redact
+from gazeline.web.urls import normalise
 
 A, B = "https://a.example/", "https://b.example/x?q=1,2"
 

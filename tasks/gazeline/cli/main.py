@@ -19,6 +19,7 @@ from gazeline.cli.gaze import gaze
 from gazeline.cli.pages import pages
 from gazeline.cli.prune import prune
 from gazeline.cli.report import report
+from gazeline.cli.retry import retry
 from gazeline.cli.terminal import Warnings, complain
 from gazeline.cli.terms import terms
 from gazeline.cli.train import train
@@ -34,6 +35,7 @@ for command in (
     dashboard,
     detectors,
     report,
+    retry,
     prune,
     demo,
     doctor,

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import signal
 import sys
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
@@ -38,6 +39,7 @@ def prune(
     target, cutoff = existing_store(store), parse_cutoff(before)
     plan = pruning.plan_pruning(target, cutoff)
     _preview(plan, list_files)
+    signal.siginterrupt(signal.SIGINT, True)  # Polars has made Ctrl-C wait for the answer.
     if not yes and not (sys.stdin.isatty() and typer.confirm("Delete them?")):
         say("Nothing was deleted. Add --yes to delete.")
         return

@@ -21,6 +21,14 @@ from gazeline.store.store import Store
 
 FAILURES_SHOWN = 5
 INTERRUPTED = 130
+WORTH_RETRYING = {
+    "timeout",
+    "unreachable",
+    "http_error",
+    "rate_limited",
+    "crashed",
+    "worker_killed",
+}
 
 
 def run_pipeline(
@@ -132,6 +140,8 @@ def _summarise(run: Run, record: dict[str, Any], rounds: tuple[Round[S], ...]) -
     else:  # Items of several kinds have no total that would mean anything.
         done = "Done"
     say(f"{done} in {seconds:,.1f} s: {', '.join(outcomes) or 'nothing failed'}", "bold")
+    if record["pipeline"] == "pages" and counts.keys() & WORTH_RETRYING:
+        say(f"To try those again: gazeline retry {run.id} --out {run.store.url}", "dim")
     say(f"Tables: {run.store.url}")
     say(f"Report: {run.store.path(record['report_path'])}")
     if is_s3(run.store.url):

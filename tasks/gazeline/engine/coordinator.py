@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
 from distributed import Scheduler, SchedulerPlugin, get_worker
 
+from gazeline.engine.orders import HostBusyError
 from gazeline.engine.turns import Turns
-from gazeline.errors import GazelineError, ItemError
+from gazeline.errors import GazelineError
 
 
 def job_name(client: str) -> str:
@@ -40,15 +42,11 @@ class Coordinator(SchedulerPlugin):
 
 
 @contextmanager
-def turn(name: str, at_once: int | None, gap_s: float, max_wait_s: float) -> Iterator[None]:
-    """Wait until the resource is free, and hold it for the block. Call it in a task."""
-    while True:
-        ticket, wait_s = _ask("take", name, at_once, gap_s, get_worker().address)
-        if ticket is not None:
-            break
-        if wait_s > max_wait_s:
-            raise ItemError("rate_limited", f"{name} has asked us to wait another {wait_s:.0f} s.")
-        time.sleep(wait_s)
+def turn(name: str, at_once: int | None, gap_s: float) -> Iterator[None]:
+    """Hold the resource for the block, or raise `HostBusyError`. Call it in a task."""
+    ticket, wait_s = _ask("take", name, at_once, gap_s, get_worker().address)
+    if ticket is None:
+        raise HostBusyError(wait_s, at_once, gap_s)
     try:
         yield
     finally:
@@ -62,8 +60,13 @@ def pause(name: str, seconds: float) -> None:
 
 def _ask(action: str, *arguments: Any) -> Any:
     worker: Any = get_worker()
-    request = worker.scheduler.gazeline_turns(action=action, arguments=arguments)
+
+    async def ask() -> Any:
+        return await worker.scheduler.gazeline_turns(action=action, arguments=arguments)
+
+    request = ask()
     try:
         return asyncio.run_coroutine_threadsafe(request, worker.loop.asyncio_loop).result()
-    except OSError as error:
+    except (OSError, RuntimeError, CancelledError) as error:  # The last two: it is shutting down.
+        request.close()
         raise GazelineError(f"A worker lost the Dask scheduler: {error}") from None

@@ -1,9 +1,8 @@
 """Feed a run's batches to a cluster, a few at a time."""
 
-import itertools
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -11,92 +10,102 @@ from distributed import Client, Future, KilledWorker, wait
 from distributed.client import FutureCancelledError
 
 from gazeline.engine.coordinator import Coordinator, job_name
-from gazeline.engine.job import Job, Stopwatch, check_worker, process_batch, process_item
-from gazeline.errors import GazelineError, ItemError
-from gazeline.store.parts import Part
-from gazeline.store.run import Item
+from gazeline.engine.dispatch import Dispatcher, Errand
+from gazeline.engine.job import Job, check_worker, process_batch
+from gazeline.errors import GazelineError
 
-Batch = tuple[int, list[Item]]
 OnDone = Callable[[int, int], None]
 """Told how many more items are done, and how many of those failed."""
 
 QUEUED_PER_THREAD = 2
 LOOK_AROUND_EVERY_S = 1
+LEAVE_WITHIN_S = 5
 
 
 def execute(
-    client: Client, job: Job, batches: Iterable[Batch], on_done: OnDone, worker_wait_s: float
+    client: Client, job: Job, dispatcher: Dispatcher, on_done: OnDone, worker_wait_s: float
 ) -> None:
+    execution = _Execution(client, worker_wait_s)
     try:
-        execution = _Execution(client, job, worker_wait_s)
-        for batch in execution.stream(batches, on_done):
-            part = execution.one_by_one(batch)
-            on_done(part.items, part.failed)
+        execution.start(job)
+        execution.feed(dispatcher, on_done)
     except (FutureCancelledError, OSError) as error:
         raise GazelineError(f"The Dask scheduler was lost: {error}") from None
+    finally:
+        execution.stop()
 
 
 class _Execution:
-    def __init__(self, client: Client, job: Job, worker_wait_s: float) -> None:
-        self._client, self._job, self._worker_wait_s = client, job, worker_wait_s
+    def __init__(self, client: Client, worker_wait_s: float) -> None:
+        self._client, self._worker_wait_s = client, worker_wait_s
         self._name = job_name(client.id)
+        self._running: dict[Future[Any], Errand] = {}
         self._threads = 0
         self._looked_at, self._worker_seen_at = -float("inf"), time.monotonic()
-        client.register_plugin(Coordinator())
+
+    def start(self, job: Job) -> None:
+        self._client.register_plugin(Coordinator())
         try:
-            client.register_plugin(job, name=self._name)
+            self._client.register_plugin(job, name=self._name)
         except (ImportError, AttributeError) as error:
             raise GazelineError(
                 f"A worker cannot load this Gazeline. Install it there. ({error})"
             ) from None
         # Other errors mean that a worker has just left; each task checks its worker again.
-        for outcome in client.run(check_worker, self._name, on_error="return").values():
+        for outcome in self._client.run(check_worker, self._name, on_error="return").values():
             if isinstance(outcome, GazelineError):
                 raise outcome
 
-    def stream(self, batches: Iterable[Batch], on_done: OnDone) -> list[Batch]:
-        """Returns the batches whose workers kept dying."""
-        waiting = iter(batches)
-        deadly: list[Batch] = []
-        running: dict[Future[Any], Batch] = {}
+    def feed(self, dispatcher: Dispatcher, on_done: OnDone) -> None:
         while True:
-            room = QUEUED_PER_THREAD * max(1, self._count_threads()) - len(running)
-            for batch in itertools.islice(waiting, max(0, room)):
-                running[self._submit(process_batch, *batch)] = batch
-            if not running:
-                return deadly
-            for future in self._finished(running):
-                batch = running.pop(future)
+            room = QUEUED_PER_THREAD * max(1, self._count_threads())
+            now = time.monotonic()
+            for errand in dispatcher.take(room, now):
+                self._running[self._submit(errand)] = errand
+            if (look_at := dispatcher.next_look(room, now)) is None:
+                return
+            for future in self._finished(min(look_at - time.monotonic(), LOOK_AROUND_EVERY_S)):
+                errand = self._running.pop(future)
                 try:
-                    on_done(*future.result())
+                    outcome = future.result()
                 except KilledWorker:
-                    deadly.append(batch)
+                    if errand.order.places.keys() <= errand.order.verdicts.keys() and errand.alone:
+                        raise GazelineError("The workers die whatever they are given.") from None
+                    dispatcher.report_death(errand, time.monotonic())
+                else:
+                    dispatcher.report(errand, outcome, time.monotonic())
+                    on_done(outcome.items, outcome.failed)
 
-    def one_by_one(self, batch: Batch) -> Part:
-        """With nothing else running, only the item that kills its worker takes the blame."""
-        parts = []
-        for item in batch[1]:
-            future = self._submit(process_item, item)
-            while not self._finished([future]):
-                self._count_threads()
-            try:
-                parts.append(Part.from_bytes(future.result()))
-            except KilledWorker:
-                failure = ItemError("worker_killed", "Every worker that took this item died.")
-                parts.append(self._job.failed(item, failure, Stopwatch(current="process")))
-        part = Part.merge(parts)
-        self._job.run.stage(batch[0], part)
-        return part
+    def stop(self) -> None:
+        """Once this returns, the workers write nothing more, so the run can give up its lease."""
+        client: Any = self._client
+        # Whatever ended the run is the error to tell. The scheduler, too, ends a job in time.
+        with suppress(Exception):
+            if self._running and client.status == "running":
+                client.cancel(list(self._running))
+                leave = client.scheduler.unregister_worker_plugin
+                client.sync(leave, name=self._name, callback_timeout=LEAVE_WITHIN_S)
 
-    def _submit(self, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+    def _submit(self, errand: Errand) -> "Future[Any]":
+        worker = errand.work.worker
         return self._client.submit(
-            task, self._name, *arguments, key=f"{task.__name__}-{uuid.uuid4().hex}"
+            process_batch,
+            self._name,
+            errand.order,
+            key=f"process_batch-{uuid.uuid4().hex}",
+            # A batch that has waited for its host must not wait for a thread as well.
+            priority=worker is not None,
+            workers=worker and [worker],
+            allow_other_workers=worker is not None,
         )
 
-    def _finished(self, futures: Iterable["Future[Any]"]) -> list["Future[Any]"]:
-        with suppress(TimeoutError), self._client.as_current():
-            return list(wait(list(futures), LOOK_AROUND_EVERY_S, "FIRST_COMPLETED").done)
-        return []
+    def _finished(self, within_s: float) -> list["Future[Any]"]:
+        if not self._running:
+            time.sleep(max(0, within_s))
+        elif within_s > 0 and not any(future.done() for future in self._running):
+            with suppress(TimeoutError), self._client.as_current():
+                wait(list(self._running), within_s, "FIRST_COMPLETED")
+        return [future for future in self._running if future.done()]
 
     def _count_threads(self) -> int:
         now = time.monotonic()

@@ -1,8 +1,10 @@
 """A run as its workers see it, and the tasks that they carry out."""
 
+import copy
 import logging
 import threading
 import time
+import traceback
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,13 +16,18 @@ import cv2
 import polars as pl
 from distributed import Worker, WorkerPlugin, get_worker
 
+from gazeline.engine.orders import Attempt, HostBusyError, Order, Outcome
 from gazeline.engine.versions import mismatch, versions
-from gazeline.errors import GazelineError, InputError, ItemError
+from gazeline.errors import GazelineError, InputError, ItemError, fit_to_show
 from gazeline.store.parts import Part, Rows
 from gazeline.store.run import Item, Run
 from gazeline.store.store import MissingFileError
 
 T = TypeVar("T")
+E = TypeVar("E", bound=Exception)
+
+SLOW_ITEM_S = 2
+"""After such an item the driver decides anew whether its host should have the thread."""
 
 logger = logging.getLogger(__name__)
 
@@ -117,36 +124,87 @@ class Job(WorkerPlugin):
                 "Use an s3:// store, or a folder that every machine mounts at that path."
             )
 
-    def attempt_all(self, items: list[Item]) -> Part:
+    def carry_out(self, order: Order) -> Outcome:
+        outcome = Outcome(self._address)
+        with suppress(MissingFileError):
+            # A twin of this run, or an earlier try, may have done it.
+            if order.is_first and (part := self.run.part(order.batch)):
+                return Outcome(self._address, True, part.items - len(order.done), part.failed)
+        parts = self._all_at_once(order) or self._one_by_one(order, outcome)
+        outcome.items = sum(part.items for part in parts.values())
+        outcome.failed = sum(part.failed for part in parts.values())
+        self.processor()  # A run that has stopped holds no lease, and must stage nothing.
+        if outcome.items + len(order.done) == len(order.items):
+            for place, data in order.done.items():
+                parts[place] = (
+                    Part.from_bytes(data) if data else self.run.part(order.batch, None, place)
+                )
+            self.run.stage(order.batch, Part.merge(parts[place] for place in sorted(parts)))
+            outcome.is_staged, outcome.done = True, dict.fromkeys(order.places)
+        elif any(it.failure and it.failure.transient for it in outcome.attempts.values()):
+            # The rest may take hours. Until then the driver is not to hold these, nor lose them.
+            held = {place: Part.from_bytes(data) for place, data in order.done.items() if data}
+            for place, part in (held | parts).items():
+                self.run.stage(order.batch, part, place)
+                outcome.done[place] = None
+        else:
+            outcome.done = {place: part.to_bytes() for place, part in parts.items()}
+        return outcome
+
+    def _all_at_once(self, order: Order) -> dict[int, Part]:
         """If they cannot be done together, one by one shows whose fault that is."""
         processor, watch = self.processor(), Stopwatch()
-        if isinstance(processor, BatchProcessor):
+        is_whole = len(order.places) == len(order.items) and not order.verdicts
+        if is_whole and isinstance(processor, BatchProcessor):
             try:
-                rows = _merged(processor.process_all(items, watch))
-                return Part.of(self.run.id, rows, len(items), watch.seconds)
+                rows = _merged(processor.process_all(order.items, watch))
+                return {0: Part.of(self.run.id, rows, len(order.items), watch.seconds)}
             except Exception as error:
                 if isinstance(error, GazelineError) and not isinstance(error, InputError):
                     raise
-        return Part.merge(map(self.attempt, items))
+        return {}
 
-    def attempt(self, item: Item) -> Part:
-        processor, watch = self.processor(), Stopwatch()
+    def _one_by_one(self, order: Order, outcome: Outcome) -> dict[int, Part]:
+        """The parts of the items that could be finished. Others go back to the driver."""
+        parts, left_alone = {}, set()
+        for place, host in order.places.items():
+            item, watch, started = order.items[place], Stopwatch(), time.monotonic()
+            if verdict := order.verdicts.get(place):
+                stage = "process" if verdict.status == "worker_killed" else "capture"
+                parts[place] = self._part(self.failure_rows(item, stage, verdict), watch)
+                continue
+            if host in left_alone:
+                continue
+            failure = None
+            try:
+                parts[place] = self._attempt(item, watch)
+            except HostBusyError as busy:
+                outcome.waits[host] = _bare(busy)
+                left_alone.add(host)
+                continue
+            except ItemError as error:
+                failure = _bare(error)
+                if not (host and error.transient) or place in order.last_tries:
+                    parts[place] = self._part(self.failure_rows(item, watch.current, error), watch)
+            outcome.attempts[place] = Attempt(time.monotonic() - started, failure)
+            is_slow = outcome.attempts[place].seconds > SLOW_ITEM_S
+            if host and (is_slow or (failure and failure.transient == "host")):
+                left_alone.add(host)
+        return parts
+
+    def _attempt(self, item: Item, watch: Stopwatch) -> Part:
+        processor = self.processor()
         try:
             return self._part(processor.process(item, watch), watch)
-        except ItemError as error:
-            failure = error
         except InputError as error:
-            failure = ItemError("bad_input", str(error))
-        except GazelineError:
+            raise ItemError("bad_input", str(error)) from None
+        except (ItemError, HostBusyError, GazelineError):
             raise
         except Exception as error:
-            logger.exception("An item failed in the %s stage", watch.current)
-            failure = ItemError("error", f"{type(error).__name__}: {error}")
-        self.processor()  # A failure that comes of stopping is not the item's.
-        return self.failed(item, failure, watch)
-
-    def failed(self, item: Item, failure: ItemError, watch: Stopwatch) -> Part:
-        return self._part(self.failure_rows(item, watch.current, failure), watch)
+            self.processor()  # A failure that comes of stopping is not the item's.
+            trace = fit_to_show(traceback.format_exc(limit=-8))
+            logger.error("An item failed in the %s stage.\n%s", watch.current, trace)
+            raise ItemError("error", f"{type(error).__name__}: {error}") from None
 
     def _part(self, rows: Rows, watch: Stopwatch) -> Part:
         return Part.of(self.run.id, rows, 1, watch.seconds)
@@ -163,16 +221,14 @@ def check_worker(name: str, dask_worker: Worker) -> None:
     _job(name, dask_worker).check()
 
 
-def process_batch(name: str, batch: int, items: list[Item]) -> tuple[int, int]:
-    """Stage one batch. Returns how many items it has, and how many failed."""
-    job = _job(name, get_worker())
-    with suppress(MissingFileError):
-        part = job.run.part(batch)  # A twin of this run, or an earlier try, has done it.
-        return part.items, part.failed
-    part = job.attempt_all(items)
-    job.run.stage(batch, part)
-    return part.items, part.failed
+def process_batch(name: str, order: Order) -> Outcome:
+    try:
+        return _job(name, get_worker()).carry_out(order)
+    except GazelineError as error:
+        failure = _bare(error)
+    raise failure
 
 
-def process_item(name: str, item: Item) -> bytes:
-    return _job(name, get_worker()).attempt(item).to_bytes()
+def _bare(error: E) -> E:
+    """A copy without its causes, which may not survive the way to the driver."""
+    return copy.copy(error)

@@ -4,7 +4,7 @@ import itertools
 import math
 from dataclasses import dataclass, field
 
-LOOK_AGAIN_S = 0.05
+LOOK_AGAIN_S = 0.1
 SWEEP_EVERY = 10_000
 LONGEST_PAUSE_S = 3600  # A scheduler outlives its runs, and tomorrow's may ask again.
 

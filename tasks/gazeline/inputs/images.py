@@ -17,6 +17,7 @@ Rgb = NDArray[np.uint8]
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif")
 MAX_IMAGE_PIXELS = 85_000_000
 MAX_IMAGE_SIDE_PX = 65_000  # Our pictures are JPEG, which ends at 65,500.
+_PIXELS_AT_ONCE = 4_000_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
 _TOO_LARGE = f"the limit is {MAX_IMAGE_PIXELS:,} pixels and {MAX_IMAGE_SIDE_PX:,} a side"
 
@@ -25,9 +26,21 @@ def decode_image(data: bytes, name: str) -> Rgb:
     """Decode a picture upright, with transparent parts on white."""
     with _opened(data, name) as image:
         ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I;16"):
-            return as_rgb(np.asarray(image).astype(np.uint16))
-        return as_rgb(np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB")))
+        rows = max(1, _PIXELS_AT_ONCE // image.width)
+        if image.height <= rows:
+            return _converted(image)
+        # Each step of the conversion makes a copy, so a large picture goes a strip at a time.
+        whole = np.empty((image.height, image.width, 3), np.uint8)
+        for top in range(0, image.height, rows):
+            box = 0, top, image.width, min(top + rows, image.height)
+            whole[top : top + rows] = _converted(image.crop(box))
+        return whole
+
+
+def _converted(image: Image.Image) -> Rgb:
+    if image.mode.startswith("I;16"):
+        return as_rgb(np.asarray(image).astype(np.uint16))
+    return as_rgb(np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB")))
 
 
 def given_image(image: NDArray[np.generic] | str | os.PathLike[str]) -> Rgb:

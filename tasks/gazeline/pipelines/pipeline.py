@@ -6,15 +6,15 @@ from typing import Any, Generic, TypeVar
 
 import polars as pl
 
+from gazeline.engine.dispatch import NO_HOST
 from gazeline.engine.job import Processor
-from gazeline.errors import ItemError
+from gazeline.errors import ItemError, fit_to_show
 from gazeline.pipelines.settings import Settings
 from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
 from gazeline.store.tables import PIPELINE_TABLES
 from gazeline.store.tables.declaration import Table
 from gazeline.store.tables.runs import FAILURES
-from gazeline.web.urls import redact_text
 
 S = TypeVar("S", bound=Settings)
 
@@ -27,6 +27,8 @@ class Request(Generic[S]):
     run: Run
     sources: Sequence[str] = field(repr=False)
     settings: S
+    memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """What planning has learnt and may not store. It is empty if another process planned."""
 
     def in_round(self, number: int) -> "Request[S]":
         return replace(self, run=self.run.in_round(number))
@@ -50,6 +52,8 @@ class Round(Generic[S]):
     prepare: Callable[[Request[S], Manifest], Callable[[], Processor]]
     """Runs on the driver. What it returns is sent to each worker and called there."""
     failure_rows: Callable[[Item, str, ItemError], Rows]
+    host_of: Callable[[Item], str] = lambda item: NO_HOST
+    """The host that an item needs. Only such items wait for a turn, or are tried again."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,10 @@ class Pipeline(Generic[S]):
     """The HTML for a run, given its row in `runs`."""
     conclude: Callable[[Request[S]], Iterable[Rows]] = lambda request: ()
     """Rows about the whole run, made on the driver from what is staged."""
-    check: Callable[[Run], None] = lambda run: None
+    check: Callable[[Request[S]], None] = lambda request: None
     """Raises if the published tables hold bad news."""
+    warnings: Callable[[Run], list[str]] = lambda run: []
+    """Sentences on what a published run lacks, though no item of it failed."""
 
     @property
     def tables(self) -> tuple[Table, ...]:
@@ -80,5 +86,5 @@ def batch_size(items: int, fewest_batches: int = FEWEST_BATCHES) -> int:
 
 
 def failure_row(item_id: str, item: str, stage: str, failure: ItemError) -> Rows:
-    row = {"item_id": item_id, "item": item, "stage": stage, "status": failure.status}
-    return {FAILURES.name: pl.DataFrame([row | {"cause": redact_text(failure.cause)}])}
+    row = {"item_id": item_id, "item": fit_to_show(item), "stage": stage, "status": failure.status}
+    return {FAILURES.name: pl.DataFrame([row | {"cause": failure.cause}])}

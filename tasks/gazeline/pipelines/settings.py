@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, absolute
 from gazeline.pipelines import NAMES, pipeline_named
+from gazeline.redaction import redact_text
 
 DEFAULT_FILE = "gazeline.toml"
 
@@ -45,8 +46,12 @@ class Settings(BaseSettings):
     def threads_per_worker(self) -> int:
         return 1
 
+    @property
+    def retries_per_item(self) -> int:
+        return 0
+
     def recorded(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude=self.FREE_TO_CHANGE)
+        return dict(without_secrets(self.model_dump(mode="json", exclude=self.FREE_TO_CHANGE)))
 
     @classmethod
     def load(
@@ -85,6 +90,15 @@ class Settings(BaseSettings):
             )
         message = problem["msg"].removeprefix("Value error, ").rstrip(".")
         return f"The setting `{name}` is wrong: {message}." if name else f"{message}."
+
+
+def without_secrets(value: Any) -> Any:
+    """Any setting may hold an address, such as the pattern of a watch."""
+    if isinstance(value, dict):
+        return {name: without_secrets(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(without_secrets, value))
+    return redact_text(value) if isinstance(value, str) else value
 
 
 def _read_file(config: str | None, files: Files) -> dict[str, Any]:

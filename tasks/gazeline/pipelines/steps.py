@@ -13,18 +13,20 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gazeline.engine.cluster import remote_cluster
+from gazeline.engine.dispatch import Dispatcher
 from gazeline.engine.execute import OnDone, execute
 from gazeline.engine.job import Job
 from gazeline.engine.versions import versions
 from gazeline.errors import GazelineError, InputError
 from gazeline.pipelines.pipeline import Pipeline, Request, S
+from gazeline.pipelines.settings import without_secrets
 from gazeline.pipelines.workers import Workers
+from gazeline.redaction import redact
 from gazeline.store.lease import working
 from gazeline.store.ownership import clear_staging, refuse_foreign_files
 from gazeline.store.parts import Part
 from gazeline.store.publish import publish_tables, read_parts, write_record
 from gazeline.store.run import Manifest
-from gazeline.web.urls import redact
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ def plan(pipeline: Pipeline[S], request: Request[S]) -> Remaining:
             if staged
             else 0
         )
+        done += sum(batch not in staged for batch, _ in run.staged_parts())
         return Remaining(manifest.items, manifest.batches - len(staged), done)
     return Remaining()
 
@@ -93,13 +96,22 @@ def process(
             return
         this = pipeline.rounds[run.round]
         job = Job(run, this.prepare(request, manifest), this.failure_rows)
-        batches = (batch for batch in run.batches(manifest) if batch[0] in missing)
+        dispatcher = Dispatcher(
+            (batch for batch in run.batches(manifest) if batch[0] in missing),
+            this.host_of,
+            settings.retries_per_item,
+            [
+                (batch, at)
+                for batch, at in run.staged_parts()
+                if batch in missing and at is not None
+            ],
+        )
         client = workers.client(
             most_tasks=len(missing) if this is pipeline.rounds[-1] else None,
             is_lone_item=manifest.items == len(pipeline.rounds) == 1,
         )
         with working(run):
-            execute(client, job, batches, on_done, settings.worker_wait_s)
+            execute(client, job, dispatcher, on_done, settings.worker_wait_s)
 
 
 def publish(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
@@ -125,7 +137,7 @@ def check(pipeline: Pipeline[S], request: Request[S], record: dict[str, Any]) ->
             f"{record['failure_rate'] * 100:.3g}% of the items failed, which is more than "
             f"the {max_failure_rate * 100:g}% allowed. The tables are published all the same."
         )
-    pipeline.check(request.run)
+    pipeline.check(request)
 
 
 def _publish_tables(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
@@ -198,7 +210,8 @@ def _manifest(pipeline: Pipeline[S], request: Request[S]) -> Manifest:
 
 
 def _check_same(pipeline: Pipeline[S], request: Request[S], first: dict[str, Any]) -> None:
-    before = {"pipeline": first["pipeline"], "sources": first["sources"], **first["settings"]}
+    before = {"pipeline": first["pipeline"], "sources": list(map(redact, first["sources"]))}
+    before |= without_secrets(first["settings"])
     now = {
         "pipeline": pipeline.name,
         "sources": _recorded_sources(request),

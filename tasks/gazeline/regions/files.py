@@ -9,6 +9,7 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.inputs.sheets import Row, read_rows
+from gazeline.redaction import redact_text
 
 MAX_REGIONS_PER_STIMULUS = 20_000
 COLUMNS = {
@@ -61,7 +62,7 @@ def stimulus_key(stimulus: str) -> str:
     A web page is matched by its whole address. Tobii Studio adds a note to that.
     """
     if address := re.match(r"(?i)https?://(\S+?)/?(#(?![/!])\S*)?( \(.*\))?$", stimulus):
-        return address[1].lower()
+        return redact_text(f"://{address[1]}")[3:].lower()
     path = PurePosixPath(stimulus.replace("\\", "/").lower())
     return path.stem if path.suffix in IMAGE_SUFFIXES else path.name
 

@@ -1,13 +1,17 @@
 """A warm Chromium that any number of threads capture pages with."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from gazeline.errors import GazelineError, ItemError
 from gazeline.web.capture import PageCapture
+from gazeline.web.certificates import browser_environment
 from gazeline.web.chromium import find_chromium, launch_command
 from gazeline.web.devtools import BrowserGoneError, DevTools, ProtocolError
 from gazeline.web.loop import wait_for
+from gazeline.web.memory import DEFAULT_MEMORY_MB, LOOK_EVERY_S, MemoryGuard
+from gazeline.web.scrubbing import scrubbed
 from gazeline.web.tab import Tab
 from gazeline.web.visit import Capture, Visit
 
@@ -16,11 +20,18 @@ WIPE_WITHIN_S = 3
 IDLE_TABS = 3
 
 
+class _OutOfMemoryError(Exception):
+    """The browser outgrew its memory. Any of its pages may be the cause."""
+
+
 class Browser:
     """Chromium starts with the first page, and again after a crash."""
 
-    def __init__(self, program: str | None = None, sandbox: bool = True) -> None:
-        self._program, self._sandbox = program, sandbox
+    def __init__(
+        self, program: str | None = None, sandbox: bool = True, memory_mb: float = DEFAULT_MEMORY_MB
+    ) -> None:
+        self._program, self._sandbox, self._memory_mb = program, sandbox, memory_mb
+        self._door, self._active = asyncio.Lock(), 0
         self._devtools: DevTools | None = None
         self._version = ""
         self._idle: list[Tab] = []
@@ -28,26 +39,71 @@ class Browser:
         self._closed = False
 
     def version(self) -> str:
-        wait_for(self._running())
+        if not self._version:
+            wait_for(self._running())
         return self._version
 
     def capture(self, visit: Visit) -> Capture:
         """Raises `ItemError` with the page's status if it cannot be captured."""
         try:
-            return wait_for(self._capture(visit))
+            return scrubbed(wait_for(self._capture_in_turn(visit)), visit)
+        except _OutOfMemoryError:
+            pass
         except ItemError as failure:
             if failure.status != "crashed":
                 raise
-        # The first crash may have been another page's doing.
-        return wait_for(self._capture(visit))
+        # That may have been another page's doing.
+        with self.paused():
+            try:
+                return scrubbed(wait_for(self._capture(visit)), visit)
+            except _OutOfMemoryError:
+                cause = (
+                    f"The page takes its worker past {self._memory_mb:,.0f} MB, the `memory_mb`."
+                )
+                raise ItemError("too_large", cause) from None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """End Chromium once its pages are done, and let no other thread's start in the block."""
+        wait_for(self._have_alone())
+        try:
+            yield
+        finally:
+            wait_for(self._let_in())
 
     def close(self) -> None:
         self._closed = True
         if self._devtools:
             wait_for(self._stop())
 
+    async def _have_alone(self) -> None:
+        """Wait for the pages in progress, and end Chromium. The caller releases the door."""
+        await self._door.acquire()
+        while self._active:
+            await asyncio.sleep(LOOK_EVERY_S)
+        async with self._starting:
+            await self._stop()
+
+    async def _let_in(self) -> None:
+        self._door.release()
+
+    async def _capture_in_turn(self, visit: Visit) -> Capture:
+        async with self._door:
+            while self._active and self._devtools and self._guard.is_tight:
+                await asyncio.sleep(LOOK_EVERY_S)
+        return await self._capture(visit)
+
     async def _capture(self, visit: Visit) -> Capture:
-        devtools = await self._running()
+        self._active += 1
+        try:
+            devtools = await self._running()
+            return await self._capture_in_tab(devtools, self._guard, visit)
+        finally:
+            self._active -= 1
+
+    async def _capture_in_tab(
+        self, devtools: DevTools, guard: MemoryGuard, visit: Visit
+    ) -> Capture:
         alike = [tab for tab in self._idle if Tab.kind(tab.visit) == Tab.kind(visit)]
         tab, reusable = alike[-1] if alike else Tab(devtools, visit), False
         if alike:
@@ -55,14 +111,19 @@ class Browser:
         try:
             capture = await self._watch(tab, visit, is_open=bool(alike))
             with suppress(TimeoutError, ProtocolError, BrowserGoneError, ItemError):
-                reusable = await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
+                # A renderer keeps much of its memory until it ends.
+                reusable = not guard.is_tight and await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
             return capture
+        except ItemError:
+            if guard.has_killed:
+                raise _OutOfMemoryError from None
+            raise
         finally:
             if reusable:
                 self._idle.append(tab)
             else:
                 await tab.close()
-            if len(self._idle) > IDLE_TABS:
+            while len(self._idle) > (0 if guard.is_tight else IDLE_TABS):
                 await self._idle.pop(0).close()
 
     async def _watch(self, tab: Tab, visit: Visit, is_open: bool) -> Capture:
@@ -84,10 +145,10 @@ class Browser:
             if tab.crashed.is_set() or not tab.devtools.alive:
                 raise ItemError("crashed", "The browser crashed on this page.") from None
             if isinstance(error, TimeoutError):
-                what = "finish" if tab.traffic.navigations else "arrive"
-                raise ItemError(
-                    "timeout", f"The page did not {what} in {visit.timeout_s:g} s."
-                ) from None
+                has_come = tab.traffic.navigations > 0
+                what = "finish" if has_come else "arrive"
+                cause = f"The page did not {what} in {visit.timeout_s:g} s."
+                raise ItemError("timeout", cause, "item" if has_come else "host") from None
             raise
 
     async def _running(self) -> DevTools:
@@ -98,7 +159,10 @@ class Browser:
                 return self._devtools
             await self._stop()
             program = find_chromium(self._program)
-            devtools = self._devtools = await DevTools.start(launch_command(program, self._sandbox))
+            devtools = self._devtools = await DevTools.start(
+                launch_command(program, self._sandbox), browser_environment()
+            )
+            self._guard = MemoryGuard(devtools, self._memory_mb, lambda: self._active > 0)
             try:
                 about = await asyncio.wait_for(devtools.call("Browser.getVersion"), START_WITHIN_S)
             except (BrowserGoneError, TimeoutError):

@@ -8,10 +8,11 @@ import polars as pl
 
 from gazeline.errors import ItemError
 from gazeline.inputs.images import MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE_PX
+from gazeline.redaction import redact_text
 from gazeline.web import statuses
 from gazeline.web.devtools import Message, ProtocolError
 from gazeline.web.tab import Tab
-from gazeline.web.urls import host_of, redact, redact_text
+from gazeline.web.urls import host_of
 from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Screen, Sighting, Visit
 
 MAX_DOM_NODES = 500_000
@@ -42,6 +43,7 @@ class PageCapture:
         self._banner = False
 
     async def take(self) -> Capture:
+        self._tab.interceptor.begin(self._visit)
         outcome = await self._tab.navigate(self._visit.url)
         if error := outcome.get("errorText"):
             raise self._failure(error, is_download=outcome.get("isDownload", False))
@@ -73,23 +75,23 @@ class PageCapture:
         screens, rows = await self._screens(sightings)
         content = await tab.run("readDocument", MAX_TEXT_CHARS, MAX_HTML_CHARS)
         self._check_same_document()
-        elements = pl.DataFrame(rows, ELEMENT_SCHEMA, orient="row")
+        if traffic.shows_error:
+            raise self._failure(traffic.error)
         return Capture(
-            final_url=redact(traffic.url),
+            final_url=traffic.url,
             http_status=traffic.response.get("status") if traffic.url.startswith("http") else None,
-            title=redact_text(title),
+            title=title,
             language=content["language"],
-            text=redact_text(content["text"]),
-            html=redact_text(content["html"]),
+            text=content["text"],
+            html=content["html"],
             cookie_banner=("hidden" if visit.hide_cookie_banners else "kept")
             if self._banner
             else "none",
             notes=list(dict.fromkeys(self._notes)),
             screens=screens,
             sightings=sightings,
-            elements=elements.with_columns(
-                text=pl.Series(map(redact_text, elements["text"]), dtype=pl.String)
-            ),
+            elements=pl.DataFrame(rows, ELEMENT_SCHEMA, orient="row"),
+            addresses=sorted(traffic.frame_urls),
         )
 
     async def _check_content(self, only_errors: bool = False) -> str:
@@ -166,7 +168,9 @@ class PageCapture:
         if selector and not await self._tab.run("isShowing", selector):
             while not await self._tab.run("isShowing", selector):
                 if time.monotonic() > self._until:
-                    raise ItemError("timeout", f"Nothing that matches {selector!r} appeared.")
+                    raise ItemError(
+                        "timeout", f"Nothing that matches {selector!r} appeared.", "item"
+                    )
                 await asyncio.sleep(0.05)
                 await self._run_clock(CLOCK_STEP_MS)
             await self._settle(AFTERMATH_MS)
@@ -201,7 +205,9 @@ class PageCapture:
         if not await traffic.quiet(self._visit.timeout_s * PATIENCE, self._until):
             stalled = traffic.awaited()
             traffic.abandoned.update(stalled)
-            self._notes += [f"No end came to {redact(it.url)[:200]}" for it in stalled.values()][:5]
+            self._notes += [
+                f"No end came to {redact_text(it.url)[:200]}" for it in stalled.values()
+            ][:5]
             await self._do_without([it.url for it in stalled.values() if it.kind != "Document"])
         self._check_same_document()
 
@@ -228,15 +234,18 @@ class PageCapture:
         if self._document not in (-1, traffic.navigations) or traffic.navigating:
             raise _NavigatedError
 
-    def _failure(self, error: str, is_download: bool = False) -> ItemError:
+    def _failure(self, error: str, is_download: bool = False) -> Exception:
         traffic = self._tab.traffic
+        if self._tab.interceptor.refusal:
+            return self._tab.interceptor.refusal
         answer = traffic.last_answer
         if answer.get("status"):
             statuses.check_response(answer["status"], _headers(answer))
         if is_download:
             return statuses.download(answer.get("mimeType", "unknown type"))
         refusal = self._tab.gate.failures.get(host_of(traffic.requested_url))
-        return refusal if refusal and "SOCKS" in error else statuses.network_failure(error)
+        is_gates = re.search("SOCKS|CONNECTION_(CLOSED|RESET)|EMPTY_RESPONSE", error)
+        return refusal if refusal and is_gates else statuses.network_failure(error)
 
 
 def _headers(response: Message) -> dict[str, str]:

@@ -42,7 +42,7 @@ class DevTools:
         in_background(self._read_log())
 
     @classmethod
-    async def start(cls, command: list[str]) -> "DevTools":
+    async def start(cls, command: list[str], variables: dict[str, str]) -> "DevTools":
         pipe = asyncio.subprocess.PIPE
         # In a session of its own, Ctrl-C does not reach it, and so is never taken for a crash.
         process = await asyncio.create_subprocess_exec(
@@ -52,6 +52,7 @@ class DevTools:
             stderr=pipe,
             limit=MAX_MESSAGE_BYTES,
             start_new_session=True,
+            env=os.environ | variables,
         )
         return cls(process)
 

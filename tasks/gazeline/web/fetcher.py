@@ -1,16 +1,19 @@
 """Plain HTTP for robots.txt, sitemaps and links, through the same gate as the browser."""
 
 import functools
+import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 from urllib.parse import urljoin
 
 import httpx
 
 from gazeline.errors import InputError, ItemError
+from gazeline.redaction import redact_text
 from gazeline.web import statuses
+from gazeline.web.certificates import tls_context
 from gazeline.web.gate import Gate
 from gazeline.web.loop import wait_for
 from gazeline.web.manners import user_agent
@@ -18,6 +21,15 @@ from gazeline.web.urls import host_of, is_http, normalise, origin_of
 from gazeline.web.visit import Visit
 
 MAX_REDIRECTS = 10
+
+
+def _without_secrets(record: logging.LogRecord) -> bool:
+    record.msg, record.args = redact_text(record.getMessage()), ()
+    return True
+
+
+# httpx logs each address whole, and Airflow may keep that.
+logging.getLogger("httpx").addFilter(_without_secrets)
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,7 @@ class Fetcher:
         self._gate = Gate(host_of(visit.url) if visit.named else None, visit.offline)
         self._client = httpx.Client(
             proxy=wait_for(self._gate.open()),
-            verify=_tls(),
+            verify=tls_context(),
             trust_env=False,
             timeout=visit.timeout_s,
             headers={"User-Agent": user_agent(visit.contact), "Accept-Encoding": "gzip"},
@@ -59,30 +71,48 @@ class Fetcher:
     @functools.cached_property
     def is_local(self) -> bool:
         """Whether the site is on a private host that the user named."""
-        try:
-            return wait_for(self._gate.is_local())
-        except ItemError:
-            return False
+        return wait_for(self._gate.is_local())
 
-    def get(self, url: str, limit_bytes: int) -> Response:
+    def get(
+        self, url: str, limit_bytes: int, check_redirect: Callable[[str], None] | None = None
+    ) -> Response:
         """Raises `ItemError` with the status that a page would get."""
-        deadline = time.monotonic() + self._visit.timeout_s
-        for _ in range(MAX_REDIRECTS):
-            try:
-                with self._client.stream("GET", url, headers=self._headers(url)) as response:
-                    if not response.has_redirect_location:
-                        return _read(response, url, limit_bytes, deadline)
-                    url = urljoin(url, response.headers["location"])
-                    if not is_http(url):
-                        raise ItemError("blocked", "The address redirects away from the web.")
-                    url = normalise(url)
-            except httpx.TimeoutException:
-                raise ItemError("timeout", f"{url} did not arrive in time.") from None
-            except (httpx.HTTPError, httpx.InvalidURL, InputError, ValueError) as error:
-                status = "bad_certificate" if "SSL" in str(error) else "unreachable"
-                failure = ItemError(status, f"{url} could not be fetched: {error}")
-                raise self._gate.failures.pop(host_of(url), failure) from None
+        went_public = False
+        for hop in range(MAX_REDIRECTS):
+            if hop:
+                self._check_hop(url, went_public)
+                if check_redirect:
+                    check_redirect(url)
+            answer = self._request(url, limit_bytes)
+            if isinstance(answer, Response):
+                return answer
+            went_public |= self.is_local and wait_for(self._gate.may_be_public(host_of(url)))
+            url = answer
         raise ItemError("redirect_loop", f"{url} redirects without end.")
+
+    def _check_hop(self, url: str, went_public: bool) -> None:
+        if went_public and not wait_for(self._gate.is_surely_public(host_of(url))):
+            raise ItemError("blocked", f"A public host redirects to {host_of(url)}, a private one.")
+
+    def _request(self, url: str, limit_bytes: int) -> Response | str:
+        """The response, or the address that it redirects to."""
+        deadline = time.monotonic() + self._visit.timeout_s
+        try:
+            with self._client.stream("GET", url, headers=self._headers(url)) as response:
+                if not response.has_redirect_location:
+                    return _read(response, url, limit_bytes, deadline)
+                if not is_http(target := urljoin(url, response.headers["location"])):
+                    raise ItemError("blocked", "The address redirects away from the web.")
+                return normalise(target)
+        except httpx.TimeoutException:
+            raise ItemError("timeout", f"{url} did not arrive in time.", "host") from None
+        except (httpx.HTTPError, httpx.InvalidURL, InputError, ValueError) as error:
+            failure = ItemError("unreachable", f"{url} could not be fetched: {error}")
+            if "SSL" in str(error) and "EOF" not in str(error):
+                failure = ItemError("bad_certificate", failure.cause)
+            elif isinstance(error, httpx.TransportError):
+                failure.transient = "host"
+            raise self._gate.failures.pop(host_of(url), failure) from None
 
     def _headers(self, url: str) -> Mapping[str, str]:
         return self._visit.headers if origin_of(url) in self._visit.own_origins else {}
@@ -99,8 +129,3 @@ def _read(response: httpx.Response, url: str, limit_bytes: int, deadline: float)
             raise httpx.ReadTimeout("too slow")
     media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     return Response(url, media_type, response.charset_encoding, bytes(body[: limit_bytes + 1]))
-
-
-@functools.cache
-def _tls() -> Any:
-    return httpx.create_ssl_context()

@@ -39,13 +39,18 @@ class Pace:
     gap_s: float
 
 
+def limited_host(url: str) -> str:
+    """What limits count by. On this machine, each port is a site of its own."""
+    host = host_of(url)
+    return origin_of(url) if is_loopback_host(host) else host
+
+
 def pace_for(url: str, site: SiteOptions, crawl_delay_s: float = 0) -> Pace:
     """Loopback has no limit and no delay unless the settings or its robots.txt give one."""
     loopback = is_loopback_host(host_of(url))
     at_once = site.per_host or (None if loopback else DEFAULT_PER_HOST)
     gap_s = site.delay_s if site.delay_s is not None else 0 if loopback else DEFAULT_DELAY_S
-    host = origin_of(url) if loopback else host_of(url)
-    return Pace(host, 1 if crawl_delay_s else at_once, max(gap_s, crawl_delay_s))
+    return Pace(limited_host(url), 1 if crawl_delay_s else at_once, max(gap_s, crawl_delay_s))
 
 
 def with_backoff(request: Callable[[], T], pause: Callable[[float], None]) -> T:

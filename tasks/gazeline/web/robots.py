@@ -1,5 +1,6 @@
 """robots.txt, as RFC 9309 reads it, with Crawl-delay and Sitemap lines."""
 
+import copy
 import functools
 import threading
 import time
@@ -16,8 +17,10 @@ from gazeline.web.statuses import HttpError
 
 MAX_ROBOTS_BYTES = 512 * 1024
 SITES_KEPT = 2000
-KEEP_S = 24 * 3600
+KEEP_S = 24 * 3600.0
 KEEP_FAILURE_S = 30
+KEEP_BLIP_S = 0.5
+"""Just long enough for the threads that are waiting for it."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Robots:
 
     def check(self, url: str) -> None:
         if self.failure:
-            raise ItemError(self.failure.status, self.failure.cause)
+            raise copy.copy(self.failure)
         if self.rules and not self.rules.can_fetch(url, PRODUCT):
             remedy = "If the site is yours, set obey_robots = false for it."
             raise ItemError("disallowed", f"robots.txt does not allow this page. {remedy}")
@@ -53,10 +56,10 @@ def fetch_robots(origin: str, get: Callable[[str, int], Response]) -> Robots:
     try:
         body = get(url, MAX_ROBOTS_BYTES).body
     except HttpError as error:
-        if error.status == "bot_wall" or (error.code < 500 and not error.busy):
+        if error.status == "bot_wall" or not error.transient:
             return Robots(url)
         cause = f"robots.txt answered HTTP {error.code}, which puts the site off limits."
-        return Robots(url, failure=ItemError(error.status, cause))
+        return Robots(url, failure=ItemError(error.status, cause, "host", error.retry_after_s))
     except ItemError as error:
         return Robots(url, failure=None if error.status == "redirect_loop" else error)
     return Robots(url, Protego.parse(body.decode("utf-8-sig", errors="replace")))
@@ -80,7 +83,8 @@ class RobotsCache:
         with slot.lock:
             if time.monotonic() > slot.expires:
                 slot.robots = fetch()
-                slot.expires = time.monotonic() + (
-                    KEEP_FAILURE_S if slot.robots.failure else KEEP_S
-                )
+                keep_s = KEEP_S
+                if failure := slot.robots.failure:
+                    keep_s = KEEP_BLIP_S if failure.transient else KEEP_FAILURE_S
+                slot.expires = time.monotonic() + keep_s
             return slot.robots

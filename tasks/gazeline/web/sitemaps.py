@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from dataclasses import dataclass, field
 
@@ -12,6 +13,10 @@ from gazeline.inputs.packed import GZIP_MAGIC
 from gazeline.web.urls import is_http
 
 MAX_SITEMAP_BYTES = 52_428_800  # the protocol's own limit, uncompressed
+
+
+class NotASitemapError(ItemError):
+    """The file is something else, such as a web page. It is not a sitemap that is damaged."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ def parse_sitemap(data: bytes) -> Sitemap:
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     if is_http(data[:8].decode(errors="replace")):
         return Sitemap(pages=data.decode(errors="replace").split())
+    if data and not re.search(rb"<(\w+:)?(urlset|sitemapindex)\b|^<\?xml[^<]*$", data[:100_000]):
+        raise NotASitemapError("bad_input", "The file is not a sitemap.")
     sitemap = Sitemap()
     lists = {"url": sitemap.pages, "sitemap": sitemap.sitemaps}
     entries = etree.iterparse(
@@ -44,5 +51,5 @@ def parse_sitemap(data: bytes) -> Sitemap:
     except etree.XMLSyntaxError as error:
         raise ItemError("bad_input", f"The sitemap is not valid XML: {error.msg}.") from None
     if etree.QName(entries.root).localname not in ("urlset", "sitemapindex"):
-        raise ItemError("bad_input", "The file is XML or HTML, but not a sitemap.")
+        raise ItemError("bad_input", "The sitemap has other markup around it.")
     return sitemap

@@ -4,7 +4,7 @@ import csv
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote, urlsplit
@@ -15,9 +15,10 @@ from gazeline.errors import InputError, ItemError
 from gazeline.inputs.files import Files, absolute, is_s3
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.inputs.sheets import NoHeaderError, Row, read_rows
+from gazeline.redaction import redact, typed_login
 from gazeline.web.addresses import is_loopback_host
 from gazeline.web.sites import viewport_names
-from gazeline.web.urls import is_http, normalise, redact
+from gazeline.web.urls import is_http, login_of, normalise_typed
 from gazeline.web.watches import Watch
 
 HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
@@ -63,17 +64,22 @@ _BARE_HOST = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    given: str
-    """As the user wrote it, with any password."""
-    address: str
-    """A normalised URL without its password, an absolute path or an `s3://` URL."""
+    given: str = field(repr=False)
+    """As the user wrote it, with any secret."""
+    address: str = field(repr=False)
+    """A normalised URL without its login, an absolute path or an `s3://` URL."""
     kind: Literal["page", "image", "sitemap", "failure"]
     viewports: tuple[str, ...] = ()
     wait_for: str | None = None
     hide: str | None = None
     watch: Watch | None = None
     named: bool = True
+    login: str | None = field(default=None, repr=False)
+    found_on: str | None = None
+    """The site whose sitemaps or links led to it."""
     failure: ItemError | None = None
+    is_list: bool = False
+    """The failure stands for a whole list of pages, such as a sitemap."""
 
 
 def failed(given: str, failure: ItemError) -> Source:
@@ -105,12 +111,13 @@ def _source(text: str, folder: str | None) -> Source:
         if location is None:
             if not is_http(as_url(target)):
                 raise InputError(f"{redact(target)} is neither a web address nor a file.")
-            url = normalise(as_url(target))
+            url = normalise_typed(as_url(target))
             path = urlsplit(url).path
             is_sitemap = (
                 target != text or _SITEMAP_PATH.search(path) or _SITEMAP_URL_PATH.search(path)
             )
-            return Source(text, url, "sitemap" if is_sitemap else "page")
+            login = login_of(as_url(target)) if "@" in target else None
+            return Source(text, url, "sitemap" if is_sitemap else "page", login=login)
         if target != text or _SITEMAP_PATH.search(location):
             return Source(text, location, "sitemap")
         if location.lower().endswith(HTML_SUFFIXES):
@@ -130,6 +137,8 @@ def _location(text: str, folder: str | None) -> str | None:
         )
     if is_s3(text):
         return absolute(text)
+    if typed_login(text) and not Path(folder or "", text[:255]).exists():
+        return None  # A URL without its scheme, whose password must not be shown as a path.
     if not text or "\0" in text or len(text) > 4000 or re.match(r"[\w:]+://", text):
         return None
     bare = _BARE_HOST.fullmatch(text)

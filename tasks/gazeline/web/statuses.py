@@ -10,6 +10,9 @@ from gazeline.errors import ItemError
 
 PAGE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "image/")
 BUSY_STATUSES = (429, 503)
+GONE_STATUSES = (404, 410)
+# A gateway, or Cloudflare from 520 on, says that the server behind it is not there.
+_HOST_STATUSES = (*BUSY_STATUSES, 502, 504, *range(520, 525))
 MAX_WALL_TEXT = 700
 
 _WALL_TITLES = re.compile(
@@ -36,10 +39,13 @@ _NETWORK_ERRORS = {
 
 
 class HttpError(ItemError):
-    def __init__(self, status: str, cause: str, code: int, retry_after_s: float | None) -> None:
-        super().__init__(status, cause)
+    def __init__(
+        self, status: str, cause: str, code: int = 0, retry_after_s: float | None = None
+    ) -> None:
+        super().__init__(status, cause, None, retry_after_s)
         self.code = code
-        self.retry_after_s = retry_after_s
+        if status != "bot_wall" and (code >= 500 or code in (408, 429)):
+            self.transient = "host" if code in _HOST_STATUSES else "item"
 
     @property
     def busy(self) -> bool:
@@ -51,8 +57,11 @@ def network_failure(error: str) -> ItemError:
     """From one of Chromium's `net::ERR_` names."""
     for pattern, (status, cause) in _NETWORK_ERRORS.items():
         if re.search(pattern, error):
-            return ItemError(status, f"{cause} ({error}).")
-    return ItemError("unreachable", f"The connection failed ({error}).")
+            return ItemError(status, f"{cause} ({error}).", "host" if status == "timeout" else None)
+    is_hosts = re.search("CONNECTION|EMPTY_RESPONSE|NETWORK", error)
+    return ItemError(
+        "unreachable", f"The connection failed ({error}).", "host" if is_hosts else "item"
+    )
 
 
 def check_response(

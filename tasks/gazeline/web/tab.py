@@ -3,18 +3,16 @@
 import asyncio
 import base64
 import json
-import mimetypes
 from importlib.resources import files
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from gazeline.errors import ItemError
 from gazeline.web.devtools import BROWSER_GONE, DevTools, Message, ProtocolError
 from gazeline.web.gate import Gate
-from gazeline.web.loop import in_background
+from gazeline.web.interception import Interceptor
 from gazeline.web.manners import browser_agent
 from gazeline.web.traffic import Traffic
-from gazeline.web.urls import host_of, is_http, origin_of
+from gazeline.web.urls import host_of, origin_of
 from gazeline.web.visit import Visit
 
 PAGES_PER_TAB = 50  # A renderer's memory creeps up with each page.
@@ -44,6 +42,7 @@ class Tab:
         self.gate = Gate(host_of(visit.url) if visit.named else None, visit.offline)
         self.crashed = asyncio.Event()
         self.traffic = Traffic("")
+        self.interceptor = Interceptor(devtools, self.gate, visit, "")
         self._pages = 0
         self._context = self._session = self._frame = ""
         self._world = (-1, 0)
@@ -64,6 +63,7 @@ class Tab:
         target = await call("Target.createTarget", url="about:blank", **size, **context)
         self._frame = target["targetId"]
         self._session = (await call("Target.attachToTarget", flatten=True, **target))["sessionId"]
+        self.interceptor = Interceptor(self.devtools, self.gate, self.visit, self._frame)
         self.devtools.listeners[self._session] = self._on_event
         agent = browser_agent(browser_version, viewport.mobile, self.visit.contact)
         await asyncio.gather(
@@ -81,12 +81,8 @@ class Tab:
             self.call("Emulation.setFocusEmulationEnabled", enabled=True),
             self.call("Emulation.setUserAgentOverride", userAgent=agent),
             self.call("Page.addScriptToEvaluateOnNewDocument", source=_CLOCK),
+            self.interceptor.watch(self._session),
         )
-        if self.visit.headers or self.visit.serve:
-            await self.call(
-                "Fetch.enable",
-                patterns=[{"urlPattern": f"{it}/*"} for it in self.visit.own_origins],
-            )
         if self.visit.login_state:
             await self._log_in(self.visit.login_state["cookies"], self.visit.login_state["origins"])
 
@@ -162,6 +158,7 @@ class Tab:
 
     async def close(self) -> None:
         self.devtools.listeners.pop(self._session, None)
+        self.interceptor.close()
         self.devtools.send("Target.disposeBrowserContext", browserContextId=self._context)
         await self.gate.close()
 
@@ -181,34 +178,6 @@ class Tab:
         elif event == "Page.javascriptDialogOpening":
             leaving = params["type"] == "beforeunload"
             self.devtools.send("Page.handleJavaScriptDialog", self._session, accept=leaving)
-        elif event == "Fetch.requestPaused":
-            in_background(self._answer(params["requestId"], params["request"]))
         else:
-            before = self.traffic.requested_url
+            self.interceptor.note(self._session, event, params)
             self.traffic.note(event, params)
-            if self.traffic.requested_url != before and is_http(self.traffic.requested_url):
-                self.gate.visit(host_of(self.traffic.requested_url))
-
-    async def _answer(self, key: str, request: Message) -> None:
-        if self.visit.serve is None:
-            # Chromium drops these headers again at a redirect, where we are asked anew.
-            merged = {
-                name.lower(): value
-                for name, value in (*request["headers"].items(), *self.visit.headers.items())
-            }
-            headers = [{"name": name, "value": value} for name, value in merged.items()]
-            self.devtools.send(
-                "Fetch.continueRequest", self._session, requestId=key, headers=headers
-            )
-            return
-        path = unquote(urlsplit(request["url"]).path)
-        body = await asyncio.to_thread(self.visit.serve, path)
-        media_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
-        self.devtools.send(
-            "Fetch.fulfillRequest",
-            self._session,
-            requestId=key,
-            responseCode=404 if body is None else 200,
-            responseHeaders=[{"name": "Content-Type", "value": media_type}],
-            body=base64.b64encode(body or b"").decode(),
-        )

@@ -37,7 +37,7 @@ class Traffic:
         self.pending: dict[str, Request] = {}
         self.abandoned: set[str] = set()
         self._frame = frame
-        self._navigation = ""
+        self._navigation = self._document = ""
         self._answered: Message = {}
         self._news = asyncio.Event()
         self._last_news = time.monotonic()
@@ -86,6 +86,8 @@ class Traffic:
                     self.error = params["errorText"]
                     if params.get("canceled"):
                         self._navigation = ""
+                elif key == self._document and "errorText" in params and not params.get("canceled"):
+                    self.error, self.shows_error = params["errorText"], True  # It broke off.
             case "Page.frameNavigated" if params["frame"]["id"] == self._frame:
                 self._committed(params["frame"])
             case "Page.loadEventFired" | "Page.frameStoppedLoading":
@@ -118,7 +120,7 @@ class Traffic:
         self.loaded = False
         self.url = frame["url"] + frame.get("urlFragment", "")
         self.shows_error = "unreachableUrl" in frame
-        self.response = self._answered
+        self.response, self._document = self._answered, frame["loaderId"]
         if self._navigation == frame["loaderId"] or self.shows_error:
             self._navigation = ""
         current = (frame["loaderId"], self._navigation)

@@ -46,6 +46,8 @@ class Visit:
     login_state: Mapping[str, Any] | None = field(default=None, repr=False)
     serve: Callable[[str], bytes | None] | None = None
     """Answers the requests to the page's origin by path, for a page that has no server."""
+    check_redirect: Callable[[str], None] | None = None
+    """Raises `ItemError` if the window may not be sent on to this URL."""
 
     @property
     def own_origins(self) -> set[str]:
@@ -81,3 +83,5 @@ class Capture:
     screens: list[Screen]
     elements: pl.DataFrame
     sightings: dict[str, Sighting]
+    addresses: list[str] = field(repr=False)
+    """Of each document that was asked for on the way. Their secrets may stand in the page."""

@@ -1,14 +1,11 @@
 """Manners and secrets, over all workers."""
 
 import base64
-import gzip
 import itertools
 import json
 from pathlib import Path
 
-import polars as pl
-
-from tests.rig.command import statuses, table
+from tests.rig.command import everything_in, statuses, table
 from tests.rig.site import Reply, plain
 
 
@@ -32,7 +29,7 @@ def test_the_limit_of_a_host_holds_over_all_workers(pages, site, monkeypatch):
     assert min(gaps_s(site.hits_on("/page"))) >= 0.2
 
 
-def test_a_busy_site_is_left_alone_for_as_long_as_it_asks(pages, site, store):
+def test_a_busy_site_is_left_alone_for_as_long_as_it_asks(pages, site, store, real_waits):
     answers = [Reply("Busy", 429, {"Retry-After": "2"}), Reply("Down", 503), "Hi"]
     pages(site.page(lambda hit: answers.pop(0)))
     assert min(gaps_s(site.hits_on("/page"))) >= 2
@@ -73,14 +70,8 @@ def test_secrets_reach_their_site_and_nothing_else(
     )
     assert own.encode() in arguments
     logs = b"".join(log.read_bytes() for log in cluster.folder.glob("*.log"))
-    stored = b"".join(map(_unpacked, filter(Path.is_file, store.rglob("*"))))
+    stored = everything_in(store)
     assert b"SECRET" not in output.encode() + arguments + logs + stored
-
-
-def _unpacked(path):
-    if path.suffix == ".parquet":
-        return pl.read_parquet(path).write_ndjson().encode()
-    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
 def _argument_recorder():

@@ -8,6 +8,7 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.redaction import MASK, redact
 from gazeline.regions.files import stimulus_key
 from gazeline.store.reading import finished_run, read_chunks
 from gazeline.store.store import Store
@@ -52,7 +53,8 @@ class Catalogue:
                     if url not in taken:
                         taken.add(url)
                         catalogue.add(
-                            Picture(url, store.path(path), page_id), [url, final_url, page_id]
+                            Picture(redact(url), store.path(path), page_id),
+                            [url, final_url, page_id],
                         )
         return catalogue
 
@@ -76,7 +78,7 @@ class Catalogue:
             if path.endswith(_as_path(it.name)) or _as_path(it.name).endswith(path)
         ]
         exact = [it for it in alike if _as_path(it.name) == path] or alike
-        if len(exact) != 1:
+        if len(exact) != 1 or MASK in redact(name):
             raise InputError(
                 f"It could be {found[0].name} or {found[1].name}. Give them other names."
             )

@@ -7,7 +7,7 @@ from dataclasses import astuple, fields
 import polars as pl
 
 from gazeline.engine.job import Processor, Stopwatch
-from gazeline.errors import InputError, ItemError
+from gazeline.errors import InputError, ItemError, fit_to_show
 from gazeline.gaze.export import Export, ReadOptions, Viewing
 from gazeline.gaze.placement import Placement, Size, place
 from gazeline.gaze.scale import Scale
@@ -96,7 +96,8 @@ class FileProcessor:
         unit = (are_vendors and viewing.event_unit) or viewing.unit
         screen = settings.screen or viewing.screen
         scale = Scale.of(unit, screen, viewing.px_per_deg)
-        stimulus, problem, size, placement = viewing.stimulus, None, None, None
+        stimulus = viewing.stimulus and fit_to_show(viewing.stimulus)
+        problem, size, placement = None, None, None
         try:
             if picture := self._catalogue.find(stimulus) if stimulus else None:
                 stimulus, size = picture.name, self._size_of(picture.location)

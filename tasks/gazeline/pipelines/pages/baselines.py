@@ -7,7 +7,9 @@ import polars as pl
 from polars import col
 
 from gazeline.errors import InputError
+from gazeline.pipelines.pages.room import needed_mb
 from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.redaction import redact
 from gazeline.store.reading import finished_run, read_chunks, run_records
 from gazeline.store.run import Run
 from gazeline.store.store import BadFileError, Store
@@ -16,23 +18,43 @@ from gazeline.store.tables.pages import PAGES
 LOOK_BACK_RUNS = 30
 """Only runs that planned nearly all of tonight's pages are counted."""
 NEARLY_ALL = 0.9
+_SIZE = ["width", "height", "screen_height"]
 
 logger = logging.getLogger(__name__)
 
 
 def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.DataFrame:
-    """Add `before_run`, `before_url` and `before_capture`, where there is one."""
+    """Add `before_run`, `before_url`, `before_capture` and `before_mb`, where there is one.
+
+    An earlier release made a page's id from its secrets too, and not from its login. That id is
+    in the column `former_id`, which is dropped here, so that it is never stored again.
+    """
+    former = items.select(pl.col("former_id").cast(pl.String), "page_id").drop_nulls()
+    former = former.filter(
+        col("former_id").is_unique(), ~col("former_id").is_in(items["page_id"].implode())
+    )
+    renamed, items = dict(former.iter_rows()), items.drop("former_id")
     found = (
-        _named(items, finished_run(store, settings.baseline, "pages"))
+        _named(items, finished_run(store, settings.baseline, "pages"), renamed)
         if settings.baseline
-        else _latest(items, store, settings)
+        else _latest(items, store, settings, renamed)
     )
     if found.is_empty():
         return items.with_columns(before_run=None, before_url=None, before_capture=None)
+    found = found.with_columns(redacted(found["before_url"]))
     return items.join(found.drop("viewport"), "page_id", how="left", maintain_order="left")
 
 
-def _latest(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.DataFrame:
+def redacted(urls: pl.Series) -> pl.Series:
+    """Stored addresses, which an earlier release may have left secrets in."""
+    doubtful = urls.filter(urls.str.contains("[=@]|[A-Za-z0-9_-]{16}")).unique()
+    changed = {url: clean for url in doubtful if (clean := redact(url)) != url}
+    return urls.replace(changed) if changed else urls
+
+
+def _latest(
+    items: pl.DataFrame, store: Store, settings: PagesSettings, renamed: dict[str, str]
+) -> pl.DataFrame:
     """Each page's last good capture. Scoring a capture again does not make it a new one."""
     missing, found, counted = items.select("page_id"), list[pl.DataFrame](), 0
     for record in () if settings.from_run else run_records(store, "pages"):
@@ -40,7 +62,7 @@ def _latest(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.Da
         if earlier["from_run"] or earlier["full_page"] != settings.full_page:
             continue
         try:
-            own = _planned(Run(store, record["run_id"]))
+            own = _planned(Run(store, record["run_id"]), renamed)
         except BadFileError as error:
             logger.warning("%s No page is compared with run %s.", error, record["run_id"])
             continue
@@ -55,9 +77,9 @@ def _latest(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.Da
     return pl.concat(found) if found else pl.DataFrame()
 
 
-def _named(items: pl.DataFrame, run: Run) -> pl.DataFrame:
+def _named(items: pl.DataFrame, run: Run, renamed: dict[str, str]) -> pl.DataFrame:
     """Two runs of one address each are compared even if the addresses differ."""
-    own = _planned(run).drop_nulls()
+    own = _planned(run, renamed).drop_nulls()
     if own["before_url"].n_unique() == items["url"].n_unique() == 1:
         pairs = items.select("page_id", wanted="viewport").join(own.drop("page_id"), how="cross")
         own = (
@@ -70,9 +92,16 @@ def _named(items: pl.DataFrame, run: Run) -> pl.DataFrame:
     return own
 
 
-def _planned(run: Run) -> pl.DataFrame:
-    columns = ["page_id", "viewport", "url", "capture_path"]
+def _planned(run: Run, renamed: dict[str, str]) -> pl.DataFrame:
+    columns = ["page_id", "viewport", "url", "capture_path", *_SIZE]
     rows = pl.concat([PAGES.empty()[columns], *read_chunks(run, PAGES, columns, must_exist=True)])
+    size_mb = needed_mb(*(col(name).cast(pl.Float32) for name in _SIZE))
+    rows = rows.with_columns(before_mb=size_mb).drop(_SIZE)
+    if renamed:
+        rows = rows.sort(col("page_id").is_in(list(renamed)), maintain_order=True)
+        rows = rows.with_columns(col("page_id").replace(renamed)).unique(
+            "page_id", keep="first", maintain_order=True
+        )
     return rows.rename({"url": "before_url", "capture_path": "before_capture"}).with_columns(
         before_run=pl.lit(run.id)
     )

@@ -2,33 +2,31 @@
 
 import itertools
 import json
-import queue
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import polars as pl
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files
 from gazeline.pipelines.pages.baselines import with_baselines
 from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.discovery import discover
+from gazeline.pipelines.pages.retrying import only_failed
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.watching import planned_watches
 from gazeline.pipelines.pipeline import Plan, Request, batch_size
+from gazeline.redaction import redact, redact_text
 from gazeline.regions.files import RegionFile, read_regions
 from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
 from gazeline.store.reading import finished_run, read_chunks
-from gazeline.store.run import Item, Run
-from gazeline.store.tables.pages import PAGES
+from gazeline.store.run import Item, Manifest, Run
+from gazeline.store.tables.pages import DISCOVER, PAGES
 from gazeline.store.tables.runs import FAILURES
-from gazeline.web.explorer import Explorer
-from gazeline.web.fetcher import Fetcher
 from gazeline.web.sources import Source, read_sources
-from gazeline.web.urls import is_http, origin_of, redact, redact_text
+from gazeline.web.urls import is_http
 
-SITES_AT_ONCE = 16
 FEWEST_BATCHES = 20
 ROWS_PER_CHUNK = 20_000
 IMAGE_VIEWPORT = "image"
@@ -42,6 +40,7 @@ _SCHEMA = pl.Schema(
             ("regions", "watches", "capture_path", "captured_at", "stage", "status", "cause"),
             pl.String,
         ),
+        **dict.fromkeys(("secret", "label", "found_on", "former_id"), pl.String),
         "named": pl.Boolean,
         "host": pl.String,
     }
@@ -49,84 +48,61 @@ _SCHEMA = pl.Schema(
 
 
 def plan_pages(request: Request[PagesSettings]) -> Plan:
-    settings, files = request.settings, request.run.store.files
+    settings, store = request.settings, request.run.store
     if bool(request.sources) == bool(settings.from_run):
         raise InputError("Name the pages to capture, or give --from-run; one of the two.")
-    regions = read_regions(files, settings.regions) if settings.regions else None
-    check_model(settings.model, files)
-    credentials = Credentials.read(settings, files)
+    regions = read_regions(store.files, settings.regions) if settings.regions else None
+    check_model(settings.model, store.files)
+    retried = settings.retry_of and finished_run(store, settings.retry_of, "pages")
+    request.memo["credentials"] = credentials = Credentials.read(settings, store.files)
     if settings.from_run:
-        stored = _stored_items(finished_run(request.run.store, settings.from_run, "pages"), regions)
-        items = (item | {"watches": planned_watches(settings, item)} for item in stored)
+        stored = _stored_items(finished_run(store, settings.from_run, "pages"), regions)
+        frame = _as_frame(item | {"watches": planned_watches(settings, item)} for item in stored)
     else:
-        sources = _with_found_pages(read_sources(files, request.sources), credentials, files)
-        items = (item for source in sources for item in _items(source, settings, regions))
-    frame = _as_frame(items)
+        sources = read_sources(store.files, request.sources)
+        with closing(discover(sources, credentials, store.files)) as found:
+            frame = _as_frame(it for source in found for it in _items(source, credentials, regions))
     if frame.is_empty():
         raise InputError(
             "The sources hold no pages, or `include`, `exclude` and robots.txt leave none."
         )
     if regions and frame["regions"].null_count() == len(frame):
         raise InputError(f"No box in {settings.regions} is for a picture among the sources.")
+    frame = _with_labels(_with_all_watches(frame))
+    if retried:
+        frame = only_failed(frame, retried)
     return Plan(
-        with_baselines(_batched(_with_all_watches(frame)), request.run.store, settings),
-        bool(credentials.logins),
+        with_baselines(_batched(frame), store, settings),
+        bool(credentials.secrets or credentials.site_logins),
         settings.from_run,
     )
 
 
-def _with_found_pages(
-    sources: Iterable[Source], credentials: Credentials, files: Files
-) -> Iterator[Source]:
-    settings = credentials.settings
-    seeds: dict[str, list[Source]] = {}
-    for source in sources:
-        credentials.note(source)
-        site, on_web = settings.site_for(source.address), is_http(source.address)
-        if source.kind == "sitemap" or (
-            source.kind == "page" and on_web and (site.depth or site.sitemaps)
-        ):
-            seeds.setdefault(origin_of(source.address) if on_web else source.address, []).append(
-                source
-            )
-        elif source.kind == "failure" or site.keeps(source.address):
-            yield source
-
-    # Sites are explored side by side. The queue keeps only a little of what they find in memory.
-    found: queue.Queue[Source | None] = queue.Queue(ROWS_PER_CHUNK)
-
-    def explore(group: list[Source]) -> None:
-        try:
-            with Fetcher(credentials.visit(group[0].address)) as fetcher:
-                for page in Explorer(fetcher, settings.site_for(group[0].address), files).explore(
-                    group
-                ):
-                    found.put(page)
-        finally:
-            found.put(None)
-
-    pool = ThreadPoolExecutor(SITES_AT_ONCE)
-    try:
-        explorations = [pool.submit(explore, group) for group in seeds.values()]
-        for _ in explorations:
-            yield from iter(found.get, None)
-        for exploration in explorations:
-            exploration.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+def recover_credentials(request: Request[PagesSettings], manifest: Manifest) -> Credentials:
+    """Read the sources again, and explore again those sites whose pages had secrets."""
+    files = request.run.store.files
+    credentials = Credentials.read(request.settings, files)
+    if manifest.needs_logins:
+        plan, columns = request.run.plan_file(manifest), ["secret", "found_on"]
+        wanted = pl.DataFrame(plan.read(columns)) if "secret" in plan.schema.names else None
+        sites = set() if wanted is None else set(wanted["found_on"].drop_nulls())
+        sources = read_sources(files, request.sources)
+        with closing(discover(sources, credentials, files, sites)) as found:
+            for source in found:
+                credentials.identify(source)
+    return credentials
 
 
-def _items(source: Source, settings: PagesSettings, regions: RegionFile | None) -> Iterator[Item]:
-    item: Item = {"url": redact(source.given), "kind": source.kind, "address": source.address}
+def _items(source: Source, credentials: Credentials, regions: RegionFile | None) -> Iterator[Item]:
+    settings, identity = credentials.settings, credentials.identify(source)
+    item: Item = {"url": redact(source.given), "kind": source.kind, "address": identity.address}
     viewports = (
         source.viewports or settings.site_for("" if source.failure else source.address).viewports
     )
     if source.failure:
-        item |= {
-            "stage": "plan",
-            "status": source.failure.status,
-            "cause": redact_text(source.failure.cause),
-        }
+        stage = DISCOVER if source.is_list else "plan"
+        item |= {"stage": stage, "status": source.failure.status, "cause": source.failure.cause}
+        viewports = viewports[:1] if source.is_list else viewports
     elif source.kind == "image":
         viewports = [IMAGE_VIEWPORT]
         item["regions"] = _regions_on(source.address, regions)
@@ -138,9 +114,26 @@ def _items(source: Source, settings: PagesSettings, regions: RegionFile | None) 
             "hide": source.hide,
             "host": host,
         }
+    if identity.has_secret:
+        item |= {"secret": identity.key, "label": identity.label, "found_on": source.found_on}
     for viewport in viewports:
-        own = item | {"viewport": viewport, "page_id": digest(source.address, viewport)[:16]}
-        yield own | {"watches": planned_watches(settings, own, source.watch)}
+        own = item | {"viewport": viewport, "page_id": digest(identity.key, viewport)[:16]}
+        if identity.has_secret:
+            own["former_id"] = digest(source.address, viewport)[:16]
+        watched = own | {"address": source.address}
+        yield own | {"watches": planned_watches(settings, watched, source.watch)}
+
+
+def _with_labels(items: pl.DataFrame) -> pl.DataFrame:
+    """Pages that differ only in their secrets get a label, as in `/dash#as-alice`."""
+    if items["label"].null_count() < len(items):
+        url, label = pl.col("url"), pl.col("label")
+        is_shared = pl.col("page_id").n_unique().over("url", "viewport") > 1
+        labelled = (
+            url + pl.when(url.str.contains("#")).then(pl.lit("-")).otherwise(pl.lit("#")) + label
+        )
+        items = items.with_columns(pl.when(is_shared, label != "").then(labelled).otherwise(url))
+    return items.drop("label")
 
 
 def _with_all_watches(items: pl.DataFrame) -> pl.DataFrame:
@@ -161,12 +154,13 @@ def _stored_items(earlier: Run, regions: RegionFile | None) -> Iterator[Item]:
         for page in chunk.with_columns(pl.col("captured_at").dt.to_string("iso:strict")).iter_rows(
             named=True
         ):
+            page["url"] = redact(page["url"])
             if page["status"] != "ok":
                 failure = next(failures)  # Both tables are in the order of the plan.
                 yield page | {
                     "kind": "failure",
                     "stage": failure["stage"],
-                    "cause": failure["cause"],
+                    "cause": redact_text(failure["cause"]),
                 }
             else:
                 is_image = page["viewport"] == IMAGE_VIEWPORT

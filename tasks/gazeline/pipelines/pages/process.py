@@ -3,13 +3,13 @@
 import functools
 import io
 import json
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
+from distributed import get_worker
 
 from gazeline.drawing.marks import encode_jpeg
 from gazeline.engine.job import Processor, Stopwatch
@@ -18,6 +18,8 @@ from gazeline.pipelines.pages import stimulus as stimuli
 from gazeline.pipelines.pages.comparing import Scored, compare, draw_changes
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.pictures import draw_pictures
+from gazeline.pipelines.pages.plan import recover_credentials
+from gazeline.pipelines.pages.room import Room, needed_mb
 from gazeline.pipelines.pages.scores import predict_fixations, score_screen, screenfuls
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import Stimulus
@@ -32,16 +34,15 @@ from gazeline.store.parts import Rows
 from gazeline.store.run import Item, Manifest, Run
 from gazeline.store.store import BadFileError
 from gazeline.store.tables.pages import ELEMENT_CHANGES, ELEMENTS, PAGES, SCANPATHS
-from gazeline.web.sources import read_sources
+from gazeline.web.memory import DEFAULT_MEMORY_MB
 from gazeline.web.viewports import parse_viewport
+
+MEMORY_PER_TAB_MB = 500
 
 
 def prepare(request: Request[PagesSettings], manifest: Manifest) -> Callable[[], Processor]:
-    files = request.run.store.files
-    sources = read_sources(files, request.sources) if manifest.needs_logins else ()
-    return functools.partial(
-        PageProcessor, request.run, Credentials.read(request.settings, files, sources)
-    )
+    credentials = request.memo.get("credentials") or recover_credentials(request, manifest)
+    return functools.partial(PageProcessor, request.run, credentials.for_workers())
 
 
 def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
@@ -60,32 +61,31 @@ class PageProcessor:
         self._store, self._settings = run.store, credentials.settings
         self._files = ContentFiles(run.store)
         self._model = load_model(self._settings.model, run.store.files)
-        self._visitor = Visitor(credentials, run.store.files)
-        # A whole page can take hundreds of megabytes, so only one is unpacked at a time.
-        self._room = threading.Semaphore(
-            1 if self._settings.full_page or self._settings.from_run else 4
-        )
+        tabs = get_worker().state.nthreads
+        memory_mb = self._settings.memory_mb or max(DEFAULT_MEMORY_MB, MEMORY_PER_TAB_MB * tabs)
+        self._visitor = Visitor(credentials, run.store.files, memory_mb)
+        self._room = Room(memory_mb, self._visitor.browser)
 
     def process(self, item: Item, watch: Stopwatch) -> Rows:
         if item["kind"] == "failure":
             watch.current = item["stage"]
             raise ItemError(item["status"], item["cause"])
         with watch.stage("capture"):
-            capture = self._visitor.capture(item) if item["kind"] == "page" else None
-        with self._room:
+            packed = self._fetch(item)
+        before_mb = item.get("before_mb") or 0
+        size_mb = max(needed_mb(*packed.size), before_mb if self._room.fits(before_mb) else 0)
+        with self._room.take(size_mb):
             with watch.stage("capture"):
-                if capture:
-                    stimulus = stimuli.from_capture(
-                        capture, self._visitor.browser.version(), self._files
-                    )
-                else:
-                    stimulus = self._read(item)
+                stimulus = packed.unpack()
             return self._analyse(item, stimulus, watch)
 
     def close(self) -> None:
         self._visitor.browser.close()
 
-    def _read(self, item: Item) -> Stimulus:
+    def _fetch(self, item: Item) -> stimuli.Packed:
+        if item["kind"] == "page":
+            capture = self._visitor.capture(item)
+            return stimuli.from_capture(capture, self._visitor.browser.version(), self._files)
         if item["kind"] == "image":
             screen = (
                 parse_viewport(self._settings.viewports[0]) if self._settings.full_page else None
@@ -109,6 +109,7 @@ class PageProcessor:
                 elements.append(score_screen(stimulus, screen, regions, settings.method))
                 fixations.append(predict_fixations(screen, elements[-1], settings.fixations))
             scored = pl.concat(elements)
+            del screen  # Its map is as large as the picture.
             outcomes = [
                 it.judge(scored, stimulus.sightings.get(it.selector)) for it in watches_of(item)
             ]
@@ -151,10 +152,12 @@ class PageProcessor:
         if path is None or (path == after.stimulus.facts["capture_path"] and not settings.baseline):
             return columns, {}
         try:
-            earlier = stimuli.from_store(self._files, path)
+            packed = stimuli.from_store(self._files, path)
         except BadFileError as error:
-            notes = after.stimulus.facts.get("notes", [])
-            return {"notes": [*notes, f"{NOT_COMPARED} {error}"]}, {}
+            return _not_compared(after.stimulus, str(error))
+        if not self._room.fits(needed_mb(*packed.size)):
+            return _not_compared(after.stimulus, "It is too large for `memory_mb`.")
+        earlier = packed.unpack()
 
         def score(stimulus: Stimulus, maps: Map, boxes: pl.DataFrame | None) -> pl.DataFrame:
             return pl.concat(
@@ -190,3 +193,7 @@ class PageProcessor:
         np.save(buffer, stored)
         self._files.put(name, buffer.getvalue())
         return name, stored.astype(np.float32)
+
+
+def _not_compared(stimulus: Stimulus, why: str) -> tuple[dict[str, Any], Rows]:
+    return {"notes": [*stimulus.facts.get("notes", []), f"{NOT_COMPARED} {why}"]}, {}

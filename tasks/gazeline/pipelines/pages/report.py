@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from gazeline.drawing.region_map import TOP
-from gazeline.pipelines.pages.summaries import biggest_changes
+from gazeline.pipelines.pages.summaries import biggest_changes, first_missing
 from gazeline.pipelines.pages.watching import watches_in_trouble
 from gazeline.pipelines.reports import render
 from gazeline.store.reading import read_chunks
@@ -19,6 +19,7 @@ MOST_PAGES, MOST_CHANGES = 200, 25
 
 def render_report(run: Run, record: dict[str, Any]) -> str:
     changes, change_count = biggest_changes(run, MOST_CHANGES)
+    missing, missing_count = first_missing(run, MOST_PAGES)
     return render(
         "pages.html.j2",
         run,
@@ -26,6 +27,8 @@ def render_report(run: Run, record: dict[str, Any]) -> str:
         pages=first_pages(run, MOST_PAGES),
         changes=changes.to_dicts(),
         change_count=change_count,
+        missing=missing.to_dicts(),
+        missing_count=missing_count,
         watches=watches_in_trouble(run).head(MOST_PAGES).to_dicts(),
     )
 

@@ -39,6 +39,8 @@ class PagesSettings(Settings, SiteOptions):
         "per_host",
         "delay_s",
         "contact",
+        "retries",
+        "memory_mb",
     }
 
     model: str = ""
@@ -53,6 +55,8 @@ class PagesSettings(Settings, SiteOptions):
     """Score this run's captures again, with no browser."""
     baseline: str | None = None
     """Compare with this run. Without it, each page is compared with its last good capture."""
+    retry_of: str | None = None
+    """Do only the pages that failed in this run. `gazeline retry` sets it."""
     min_change: float = Field(0.01, ge=0, le=1)
     """The least gain or loss of share that is a change. It must be a fifth of the share too."""
     watches: list[Watch] = Field(default_factory=list)
@@ -61,6 +65,8 @@ class PagesSettings(Settings, SiteOptions):
     """How many fixations to predict on each screenful."""
     timeout_s: float = Field(30, gt=0, le=600)
     """The time limit of one page. Each further screenful adds 5 s."""
+    retries: int = Field(2, ge=0, le=10)
+    """How often a page is tried again after a server error, a lost connection or a time-out."""
     settle_s: float = Field(2.5, ge=0, le=60)
     """How far the page's own clock is run on after it has loaded. This takes no real time."""
     cookie_banners: Literal["hide", "keep"] = "hide"
@@ -75,6 +81,8 @@ class PagesSettings(Settings, SiteOptions):
     """Chromium's sandbox. It is always off for root."""
     tabs: int = Field(3, ge=1, le=32)
     """Pages in progress on each local worker. On another cluster, its threads decide."""
+    memory_mb: int | None = Field(None, ge=1000)
+    """The size of a worker with its browser. Without it: 500 for each tab, and at least 1,500."""
     sites: Annotated[dict[str, Site], AfterValidator(_site_keys)] = Field(default_factory=dict)
     """Settings for single sites, by host."""
 
@@ -90,6 +98,10 @@ class PagesSettings(Settings, SiteOptions):
     @property
     def threads_per_worker(self) -> int:
         return self.tabs
+
+    @property
+    def retries_per_item(self) -> int:
+        return self.retries
 
     def site_key(self, url: str) -> str | None:
         """The most specific entry of `sites` for the URL."""

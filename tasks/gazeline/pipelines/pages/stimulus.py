@@ -2,17 +2,21 @@
 
 import gzip
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import cv2
 import numpy as np
 import polars as pl
 
 from gazeline.drawing.marks import encode_png
-from gazeline.inputs.images import Rgb, decode_image
+from gazeline.inputs.images import Rgb, decode_image, image_size
+from gazeline.redaction import Redactor
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
+from gazeline.web.scrubbing import scrubbed_elements
 from gazeline.web.viewports import Viewport
 from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Sighting
 
@@ -38,55 +42,82 @@ class Stimulus:
         ]
 
 
-def from_capture(capture: Capture, browser: str, files: ContentFiles) -> Stimulus:
-    first = decode_image(capture.screens[0].png, "The screenshot")
-    image, png = first, capture.screens[0].png
-    if len(capture.screens) > 1:
-        height = sum(len(first) - screen.repeated_px for screen in capture.screens)
-        image, top = np.empty((height, *first.shape[1:]), np.uint8), 0
-        for screen in capture.screens:
-            rows = decode_image(screen.png, "The screenshot")[screen.repeated_px :]
-            image[top : top + len(rows)] = rows
-            top += len(rows)
-        png = encode_png(image)
-    told = ("final_url", "http_status", "title", "language", "text", "cookie_banner", "notes")
-    facts = {name: getattr(capture, name) for name in told} | {
-        "browser": browser,
-        "screen_height": len(first),
-        "screenshot_path": files.add(png, ".png"),
-        "html_path": files.add(_zipped(capture.html), ".html.gz"),
-    }
-    return _stored(image, facts, capture.elements, capture.sightings, files)
+@dataclass(frozen=True)
+class Packed:
+    """A stimulus whose pixels take no room yet."""
+
+    size: tuple[int, int, int]
+    """Its width, its height and that of a screenful."""
+    unpack: Callable[[], Stimulus]
 
 
-def from_picture(data: bytes, name: str, screen: Viewport | None, files: ContentFiles) -> Stimulus:
+def from_capture(capture: Capture, browser: str, files: ContentFiles) -> Packed:
+    width, step = image_size(capture.screens[0].png, "The screenshot")
+    height = sum(step - screen.repeated_px for screen in capture.screens)
+
+    def unpack() -> Stimulus:
+        png = capture.screens[0].png
+        if len(capture.screens) == 1:
+            image = decode_screenshot(png)
+        else:
+            image, top = np.empty((height, width, 3), np.uint8), 0
+            for screen in capture.screens:
+                rows = decode_screenshot(screen.png)[screen.repeated_px :]
+                image[top : top + len(rows)] = rows
+                top += len(rows)
+            png = encode_png(image)
+        told = ("final_url", "http_status", "title", "language", "text", "cookie_banner", "notes")
+        facts = {name: getattr(capture, name) for name in told} | {
+            "browser": browser,
+            "screen_height": step,
+            "screenshot_path": files.add(png, ".png"),
+            "html_path": files.add(_zipped(capture.html), ".html.gz"),
+        }
+        return _stored(image, facts, capture.elements, capture.sightings, files)
+
+    return Packed((width, height, step), unpack)
+
+
+def from_picture(data: bytes, name: str, screen: Viewport | None, files: ContentFiles) -> Packed:
     """With a `screen`, a tall picture is cut into screenfuls of its shape."""
-    image = decode_image(data, name)
-    height, width = image.shape[:2]
+    width, height = image_size(data, name)
     step = max(200, round(width * screen.height_px / screen.width_px)) if screen else height
-    # Encoding it anew leaves the file's metadata behind, and its pixels as they were scored.
-    facts = {
-        "screen_height": min(step, height),
-        "screenshot_path": files.add(encode_png(image), ".png"),
-    }
-    return _stored(image, facts, None, {}, files)
+
+    def unpack() -> Stimulus:
+        image = decode_image(data, name)
+        # Encoding it anew leaves the file's metadata behind, and its pixels as they were scored.
+        facts = {
+            "screen_height": min(step, len(image)),
+            "screenshot_path": files.add(encode_png(image), ".png"),
+        }
+        return _stored(image, facts, None, {}, files)
+
+    return Packed((width, height, min(step, height)), unpack)
 
 
-def from_store(files: ContentFiles, capture_path: str, captured_at: str | None = None) -> Stimulus:
+def from_store(files: ContentFiles, capture_path: str, captured_at: str | None = None) -> Packed:
     """Raises `BadFileError` if one of the capture's files is missing or damaged."""
     record = json.loads(gzip.decompress(files.read(capture_path)))
-    facts = record["facts"] | {
+    # An earlier release knew fewer kinds of secret, and its captures must not hand them on.
+    redactor, facts, elements = Redactor(), record["facts"], record["elements"]
+    facts |= {it: redactor(facts[it]) for it in ("final_url", "title", "text") if it in facts}
+    if elements is not None:
+        facts["notes"] = list(map(redactor, facts["notes"]))
+        elements = scrubbed_elements(pl.DataFrame(elements, ELEMENT_SCHEMA), redactor)
+    facts |= {
         "capture_path": capture_path,
         "captured_at": captured_at and datetime.fromisoformat(captured_at),
     }
-    image = decode_image(files.read(facts["screenshot_path"]), facts["screenshot_path"])
-    columns = record["elements"]
-    return Stimulus(
-        image,
-        facts,
-        None if columns is None else pl.DataFrame(columns, ELEMENT_SCHEMA),
-        record["sightings"],
+    png = files.read(facts["screenshot_path"])
+    return Packed(
+        (*image_size(png, facts["screenshot_path"]), facts["screen_height"]),
+        lambda: Stimulus(decode_screenshot(png), facts, elements, record["sightings"]),
     )
+
+
+def decode_screenshot(png: bytes) -> Rgb:
+    """One of our own needs none of the care, and half the memory, that a user's picture does."""
+    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
 
 
 def boxes_as_elements(

@@ -7,17 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from gazeline.errors import InputError
+from gazeline.engine.dispatch import NO_HOST
+from gazeline.errors import InputError, ItemError
 from gazeline.inputs.files import Files, is_s3
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.watching import watches_of
-from gazeline.pipelines.politeness import politely
+from gazeline.pipelines.politeness import in_turn
+from gazeline.redaction import redact_text
 from gazeline.store.run import Item
 from gazeline.web.browser import Browser
-from gazeline.web.fetcher import Fetcher
-from gazeline.web.manners import pace_for
+from gazeline.web.fetcher import Fetcher, Response
+from gazeline.web.manners import Pace, limited_host, pace_for
 from gazeline.web.robots import Robots, RobotsCache, fetch_robots
-from gazeline.web.urls import is_http, origin_of
+from gazeline.web.urls import host_of, is_http, origin_of
 from gazeline.web.viewports import parse_viewport
 from gazeline.web.visit import Capture, Visit
 
@@ -27,15 +29,25 @@ _PAGE_PARTS = re.compile(
 )
 
 
+def host_of_item(item: Item) -> str:
+    return (
+        limited_host(item["address"])
+        if item["kind"] == "page" and is_http(item["address"])
+        else NO_HOST
+    )
+
+
 class Visitor:
-    def __init__(self, credentials: Credentials, files: Files) -> None:
+    def __init__(self, credentials: Credentials, files: Files, memory_mb: float) -> None:
         self._credentials, self._settings, self._files = credentials, credentials.settings, files
-        self.browser = Browser(self._settings.browser, self._settings.sandbox)
+        self.browser = Browser(self._settings.browser, self._settings.sandbox, memory_mb)
         self._robots = RobotsCache()
 
     def capture(self, item: Item) -> Capture:
-        address = item["address"]
-        visit = self._credentials.visit(address, item["named"])
+        address, login = item["address"], None
+        if key := item.get("secret"):
+            address, login = self._credentials.restore(key)
+        visit = self._credentials.visit(address, item["named"], login)
         visit = replace(
             visit,
             viewport=parse_viewport(item["viewport"]),
@@ -60,20 +72,34 @@ class Visitor:
     def _capture_on_web(self, url: str, visit: Visit) -> Capture:
         site, robots = self._settings.site_for(url), Robots()
         if site.obey_robots:
-            robots = self._robots.get(
-                (origin_of(url), visit.named), lambda: self._fetch_robots(url, visit)
-            )
+            robots = self._robots_of(url, visit, pace_for(url, site))
             robots.check(url)
-        return politely(
-            pace_for(url, site, robots.crawl_delay_s), lambda: self.browser.capture(visit)
-        )
+            visit = replace(visit, check_redirect=functools.partial(self._check_redirect, visit))
+        pace = pace_for(url, site, robots.crawl_delay_s)
+        return in_turn(pace, lambda: self.browser.capture(visit))
 
-    def _fetch_robots(self, url: str, visit: Visit) -> Robots:
-        pace = pace_for(url, self._settings.site_for(url))
-        with Fetcher(visit) as fetcher:
-            return fetch_robots(
-                origin_of(url), lambda *request: politely(pace, lambda: fetcher.get(*request))
-            )
+    def _check_redirect(self, visit: Visit, url: str) -> None:
+        if self._settings.site_for(url).obey_robots:
+            try:
+                self._robots_of(url, visit, None).check(url)
+            except ItemError as refusal:
+                cause = f"It redirects to {redact_text(url)}. {refusal}"
+                raise ItemError(refusal.status, cause, refusal.transient and "item") from None
+
+    def _robots_of(self, url: str, visit: Visit, pace: Pace | None) -> Robots:
+        """Without a pace, the request is part of a visit that has its turn already."""
+
+        def fetch() -> Robots:
+            with Fetcher(visit) as fetcher:
+
+                def get(url: str, limit_bytes: int) -> Response:
+                    request = functools.partial(fetcher.get, url, limit_bytes)
+                    return in_turn(pace, request) if pace else request()
+
+                return fetch_robots(origin_of(url), get)
+
+        # What a visit may reach depends on the host that it started from.
+        return self._robots.get((origin_of(url), visit.named and host_of(visit.url)), fetch)
 
     def _read_from_bucket(self, bucket: str, path: str) -> bytes | None:
         with suppress(InputError):

@@ -10,13 +10,14 @@ from urllib.parse import urlencode
 
 from gazeline.errors import GazelineError, ItemError
 from gazeline.inputs.cache import cache_folder
+from gazeline.pipelines.settings import without_secrets
 from gazeline.pipelines.terms.settings import TermsSettings
 from gazeline.store.content import digest
 from gazeline.web.fetcher import Fetcher
 from gazeline.web.manners import Pace, pace_for
 from gazeline.web.sites import SiteOptions
 from gazeline.web.statuses import HttpError
-from gazeline.web.urls import Logins, normalise
+from gazeline.web.urls import basic_authorization, login_of, normalise
 from gazeline.web.visit import Visit
 
 MAX_ANSWER_BYTES = 8 * 2**20
@@ -31,9 +32,9 @@ class Asker:
 
     def __init__(self, settings: TermsSettings, paced: Paced, stack: ExitStack) -> None:
         assert settings.search_url
-        logins, address = Logins(), normalise(settings.search_url)
-        logins.add(settings.search_url)
-        visit = Visit(address, contact=settings.contact, headers=logins.headers(address))
+        address, login = normalise(settings.search_url), login_of(settings.search_url)
+        headers = {"Authorization": basic_authorization(login)} if login else {}
+        visit = Visit(address, contact=settings.contact, headers=headers)
         self.url = address.partition("?")[0]
         if settings.search == "searxng":
             self.url = self.url.removesuffix("/").removesuffix("/search") + "/search"
@@ -69,7 +70,7 @@ class Asker:
     def _request(self, url: str, check: Callable[[Any], None]) -> Any:
         try:
             body = self._fetcher.get(url, MAX_ANSWER_BYTES).body
-            check(answer := json.loads(body))
+            check(answer := without_secrets(json.loads(body)))
         except HttpError as refusal:
             if refusal.code == 403 and self._name == "searxng":
                 raise ItemError(

@@ -11,6 +11,7 @@ from gazeline.errors import GazelineError, InputError
 from gazeline.inputs.files import absolute
 from gazeline.pipelines.terms.library import Library, explanation_rows
 from gazeline.pipelines.terms.settings import TermsSettings
+from gazeline.redaction import redact
 from gazeline.store.parts import Rows
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
@@ -20,7 +21,6 @@ from gazeline.terms.phrases import key_within
 from gazeline.terms.search import Query, Term
 from gazeline.terms.senses import read_dictionaries
 from gazeline.web.manners import Pace, with_backoff
-from gazeline.web.urls import redact
 
 
 def find_page(run: Run, given: str) -> dict[str, Any]:

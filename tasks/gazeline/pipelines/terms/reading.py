@@ -8,6 +8,7 @@ from w3lib.encoding import html_to_unicode
 
 from gazeline.errors import InputError
 from gazeline.pipelines.terms.sources import HTML_SUFFIXES, Entry
+from gazeline.redaction import redact_text
 from gazeline.store.content import ContentFiles
 from gazeline.store.store import BadFileError, Store
 from gazeline.terms.languages import language_of
@@ -26,7 +27,7 @@ def read_page(entry: Entry, store: Store, language: str | None) -> Page:
     if html is None:
         page = Page(entry["url"], "", text)
     else:
-        page = read_html(html, entry.get("final_url") or entry["url"])
+        page = read_html(redact_text(html), entry.get("final_url") or entry["url"])
     if len(page.text) > MAX_TEXT_CHARACTERS:
         raise InputError(f"Its text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
     if html is None:
@@ -54,7 +55,7 @@ def _content(entry: Entry, store: Store) -> tuple[str | None, str]:
     if "file" not in entry:
         return entry.get("html"), entry.get("text", "")
     if not entry["file"].lower().endswith(HTML_SUFFIXES):
-        return None, store.files.read_text(entry["file"])
+        return None, redact_text(store.files.read_text(entry["file"]))
     data = store.files.read(entry["file"])
     encoding, html = html_to_unicode(None, data, default_encoding="utf-8")
     if "\ufffd" in html and "\ufffd".encode() not in data:

@@ -1,6 +1,6 @@
 """The settings of the `terms` pipeline."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,7 +8,7 @@ from gazeline.inputs.fields import Locations
 from gazeline.pipelines.settings import Settings
 from gazeline.terms.languages import language_named
 from gazeline.terms.search import FEWEST_RESULTS
-from gazeline.web.urls import is_http, normalise, redact
+from gazeline.web.urls import is_http, normalise_typed
 
 
 class TermsSettings(Settings):
@@ -49,9 +49,6 @@ class TermsSettings(Settings):
         self.language = self.language and language_named(self.language).code
         if (self.search == "embedded") != (self.search_url is None):
             raise ValueError("`search` (mediawiki or searxng) and `search_url` go together")
-        if self.search_url and not (is_http(self.search_url) and normalise(self.search_url)):
+        if self.search_url and not (is_http(self.search_url) and normalise_typed(self.search_url)):
             raise ValueError("`search_url` must start with http:// or https://")
         return self
-
-    def recorded(self) -> dict[str, Any]:
-        return super().recorded() | {"search_url": self.search_url and redact(self.search_url)}

@@ -10,11 +10,12 @@ import polars as pl
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files, absolute
 from gazeline.inputs.packed import open_unpacked
+from gazeline.redaction import redact, redact_text
 from gazeline.store.content import digest
 from gazeline.store.reading import read_by_page, read_chunks
 from gazeline.store.run import Run
 from gazeline.store.tables.pages import ELEMENTS, PAGES
-from gazeline.web.urls import is_http, redact
+from gazeline.web.urls import is_http
 
 Entry = dict[str, Any]
 """`page_id`, `url`, and one of `file`, `html_path`, `html`, `text` and `error`."""
@@ -46,6 +47,7 @@ def captured_pages(run: Run) -> Iterator[Entry]:
             if waiting and waiting[0] == page["page_id"]:
                 own, waiting = waiting[1].rows(), next(elements, None)
             if page["html_path"]:
+                page |= {name: redact(page[name]) for name in ("url", "final_url")}
                 yield page | {"pages_run_id": run.id, "elements": own}
 
 
@@ -124,6 +126,6 @@ def _record(line: str, location: str, number: int, text_field: str | None) -> En
         remedy = f"Give --text-field, one of: {', '.join(fields)[:200]}."
         return entry | {"error": f"Line {number} has no {' or '.join(wanted)}. {remedy}"}
     return entry | {
-        "title": fields.get("title"),
-        "html" if "html" in field else "text": fields[field],
+        "title": redact_text(fields.get("title", "")) or None,
+        "html" if "html" in field else "text": redact_text(fields[field]),
     }

@@ -14,7 +14,10 @@ from gazeline.store.tables.declaration import (
     optional,
 )
 
-PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL and viewport.")
+DISCOVER = "discover"
+"""The stage of a failure that stands for a whole list of pages, such as a sitemap."""
+
+PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL, user and viewport.")
 SCREEN = Column("screen", INT, "The screenful, from 1. Only `--full-page` gives more than one.")
 
 
@@ -25,7 +28,7 @@ PAGES = Table(
     (
         RUN_ID,
         PAGE_ID,
-        Column("url", TEXT, "The URL or file as given, without its password."),
+        Column("url", TEXT, "The URL or file as given, without its secrets."),
         Column("viewport", TEXT, "The viewport's name, or `image` for a picture file."),
         Column("status", TEXT, "`ok`, or the kind of failure. `failures` has the cause."),
         optional("final_url", TEXT, "The address after redirects."),
@@ -165,6 +168,19 @@ ELEMENT_CHANGES = Table(
     ),
 )
 
+MISSING_PAGES = Table(
+    "missing_pages",
+    "One row for each page that the job's last run had, and that this run did not even plan.",
+    ("run_id", "page_id"),
+    (
+        RUN_ID,
+        PAGE_ID,
+        Column("url", TEXT, "As in `pages`."),
+        Column("viewport", TEXT, "As in `pages`."),
+        Column("last_run_id", TEXT, "The last run that had it."),
+    ),
+)
+
 WATCHES = Table(
     "watches",
     "One row for each watch on each page, and one for each watch that fits no page.",
@@ -184,7 +200,7 @@ WATCHES = Table(
             "status",
             TEXT,
             "`ok`, `low_share`, `low_rank`, `hidden`, `no_match`, `bad_selector`, `page_failed`, "
-            "`not_checked` or `no_page`.",
+            "`page_missing`, `not_checked` or `no_page`.",
         ),
         Column("broken", pa.bool_(), "True for every status but `ok` and `no_page`."),
         optional("reason", TEXT, "The status in words."),

@@ -13,7 +13,7 @@ RUNS = Table(
         Column("pipeline", TEXT, "The pipeline's name, such as `pages`."),
         Column("started_at", TIME, "When the run was planned."),
         Column("finished_at", TIME, "When the run was published."),
-        Column("sources", pa.list_(TEXT), "The sources as given, without passwords."),
+        Column("sources", pa.list_(TEXT), "The sources as given, without secrets."),
         Column("settings", TEXT, "The settings that shape the result, as JSON, without secrets."),
         Column(
             "versions", TEXT, "The versions of Gazeline, Python and the main libraries, as JSON."

@@ -1,5 +1,7 @@
 // The page's words and markup.
 
+const CODE_ATTRIBUTE = /^(on|@|v-on:|x-on:|hx-on|ng-(click|init)$|x-(data|init)$|nonce$)/i;
+
 function glance() {
   const root = document.body ?? document.documentElement;
   const nodes = document.getElementsByTagName("*").length;
@@ -21,6 +23,18 @@ function readDocument(maxText, maxHtml) {
   for (const field of queryAll("input, option, textarea, iframe", scrubbed)) {
     if (BUTTON_INPUTS.has(field.type)) continue;
     for (const name of ["value", "checked", "selected", "srcdoc"]) field.removeAttribute(name);
+  }
+  // Code in attributes is script too, and a comment may hold anything.
+  for (const root of scrubbed) {
+    const nodes = document.createNodeIterator(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_COMMENT);
+    for (let node; (node = nodes.nextNode()); ) {
+      if (node.nodeType === Node.COMMENT_NODE) node.remove();
+      else for (const name of Element.prototype.getAttributeNames.call(node)) {
+        if (CODE_ATTRIBUTE.test(name) || /^\s*javascript:/i.test(Element.prototype.getAttribute.call(node, name))) {
+          Element.prototype.removeAttribute.call(node, name);
+        }
+      }
+    }
   }
   const html = document.documentElement.getHTML({ shadowRoots: roots.slice(1) });
   const [open] = document.documentElement.cloneNode(false).outerHTML.split(/(?=<\/[^>]+>$)/);

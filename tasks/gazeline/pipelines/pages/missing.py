@@ -1,0 +1,91 @@
+"""The pages that were there last night, and that tonight's run did not even plan."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+from polars import col
+
+from gazeline.pipelines.pages.baselines import LOOK_BACK_RUNS, redacted
+from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.redaction import redact
+from gazeline.store.reading import read_chunks, read_rows, run_records
+from gazeline.store.run import Run
+from gazeline.store.store import BadFileError
+from gazeline.store.tables.pages import DISCOVER, MISSING_PAGES, PAGES
+from gazeline.store.tables.runs import FAILURES
+from gazeline.web.statuses import GONE_STATUSES
+
+_PAGE = ["page_id", "url", "viewport"]
+
+logger = logging.getLogger(__name__)
+
+
+def missing_pages(run: Run, settings: PagesSettings) -> tuple[Run | None, pl.DataFrame]:
+    """The run that counts as last night's, if any, and the rows of `missing_pages`."""
+    planned = pl.DataFrame(run.plan_file(run.planned()).read(["page_id", "url"]))
+    for earlier in _earlier_runs(run, settings, planned):
+        try:
+            # An address that is still planned at any viewport is not missing.
+            gone = _had(earlier).join(planned, "page_id", "anti", maintain_order="left")
+        except BadFileError as error:
+            logger.warning("%s Missing pages are told from the run before it.", error)
+            continue
+        gone = gone.with_columns(redacted(gone["url"]))
+        return earlier, gone.join(planned, "url", "anti", maintain_order="left")
+    return None, MISSING_PAGES.empty().drop("run_id")
+
+
+def _earlier_runs(run: Run, settings: PagesSettings, planned: pl.DataFrame) -> Iterator[Run]:
+    """One store may serve many jobs. Those with the same sources come first, the latest first."""
+    manifest = run.planned()
+    if settings.retry_of or (settings.from_run and not settings.baseline):
+        return
+    started_at = datetime.fromisoformat(manifest.started_at)
+    records = [it for it in run_records(run.store, "pages") if it["finished_at"] <= started_at]
+    if settings.baseline:
+        records = [it for it in records if it["run_id"] == settings.baseline]
+        if settings.from_run:  # Two runs are compared, whatever their sources.
+            is_pair = records and records[0]["items"] == 1 and planned["url"].n_unique() == 1
+            yield from (Run(run.store, it["run_id"]) for it in records if not is_pair)
+            return
+    whole = [it for it in records if not _is_partial(json.loads(it["settings"]))]
+    job, others = _job(manifest.sources, manifest.settings), []
+    for record in whole:
+        if _job(record["sources"], json.loads(record["settings"])) == job:
+            yield Run(run.store, record["run_id"])
+        elif len(planned) / 2 <= record["items"] <= len(planned) * 2:
+            others.append(Run(run.store, record["run_id"]))
+    # The sources have changed, as with a dated catalogue. Most of the pages must then be the same.
+    for other in others[:LOOK_BACK_RUNS]:
+        with suppress(BadFileError):
+            ids = pl.concat([planned[:0, ["page_id"]], *read_chunks(other, PAGES, ["page_id"])])
+            if 2 * len(ids.join(planned, "page_id", "semi")) >= max(len(ids), len(planned)):
+                yield other
+
+
+def _is_partial(settings: dict[str, Any]) -> bool:
+    return bool(settings["from_run"] or settings.get("retry_of"))
+
+
+def _job(sources: list[str], settings: dict[str, Any]) -> tuple[set[str], bool]:
+    """A look at a site's first page alone is not its crawl."""
+    return set(map(redact, sources)), bool(settings["sitemaps"] or settings["depth"])
+
+
+def _had(run: Run) -> pl.DataFrame:
+    """Its pages, less those that were known to be gone or were never pages at all."""
+    failures = read_rows(run, FAILURES, col("stage").is_in(["plan", DISCOVER]))
+    is_there = ~col("http_status").is_in(GONE_STATUSES).fill_null(False)
+    chunks = read_chunks(run, PAGES, [*_PAGE, "http_status"], must_exist=True)
+    pages = pl.concat([PAGES.empty()[_PAGE], *(chunk.filter(is_there)[_PAGE] for chunk in chunks)])
+    had = pages.filter(~col("page_id").is_in(failures["item_id"].implode()))
+    had = had.with_columns(last_run_id=pl.lit(run.id))
+    if DISCOVER not in failures["stage"]:
+        return had
+    # That night lost a list, so what it missed may well still be there.
+    return pl.concat([had, read_rows(run, MISSING_PAGES).drop("run_id")])
