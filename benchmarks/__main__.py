@@ -10,6 +10,7 @@ PARTS = {
     "pages": "pages {documentation} --selenium {peers} {itti}",
     "dag": "dag {documentation}",
     "crawl": "crawl {documentation}",
+    "hosts": "hosts",
     "million": "million",
     "workers": "workers",
     "itti": "itti {itti}",

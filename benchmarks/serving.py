@@ -19,6 +19,7 @@ class _Handler(SimpleHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def end_headers(self) -> None:
+        self.server.asked.add(f"http://{self.headers['Host']}{self.path}")
         time.sleep(self.server.delay_s)
         self.send_header("Content-Security-Policy", POLICY)
         super().end_headers()
@@ -36,9 +37,10 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving(folder: Path, delay_s: float = 0) -> Iterator[str]:
+def serving(folder: Path, delay_s: float = 0, asked: set[str] | None = None) -> Iterator[str]:
+    """Each URL that is requested is added to `asked`."""
     with _Server(("127.0.0.1", 0), functools.partial(_Handler, directory=str(folder))) as server:
-        server.delay_s = delay_s
+        server.delay_s, server.asked = delay_s, set() if asked is None else asked
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -92,9 +93,22 @@ def test_ctrl_c(crawl):
     crawl.check()
 
 
+def test_workers_never_hear_ctrl_c(crawl):
+    driver = crawl.start_and_wait_until_halfway()
+    workers = {launcher.parent() for launcher in named_like(crawl.family, "gazeline-browser.XXX")}
+    crawl.go_on.set()
+    while len(crawl.run.staged()) in range(1, PAGES - 2):
+        for worker in workers:
+            worker.send_signal(signal.SIGINT)
+        time.sleep(0.002)
+    assert "Traceback" not in finish(driver)
+    crawl.check()
+
+
 def test_ctrl_c_while_the_workers_start(crawl):
     driver = start(*crawl.command)
     crawl.family = wait_until(lambda: driver.children()[1:], every_s=0.005)
+    wait_until(lambda: crawl.family[0].memory_info().rss > 25e6, every_s=0.005)  # It is importing.
     os.killpg(driver.pid, signal.SIGINT)
     assert finish(driver, 130).splitlines()[1:-1] == []
     wait_until(lambda: not any(map(is_alive, crawl.family)), 30)

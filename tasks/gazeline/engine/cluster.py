@@ -74,8 +74,9 @@ def local_cluster(
 def _signals_held() -> Iterator[None]:
     """Put Ctrl-C and SIGTERM off until the block ends: Dask cannot close half a cluster.
 
-    A terminal sends Ctrl-C to the workers too, though it is the driver's to handle. They inherit
-    the signal mask from the threads that start here, so they never hear it.
+    A terminal sends Ctrl-C to the workers too, though it is the driver's to handle. Ignoring it
+    there would not do, as Polars installs a handler of its own. So it is blocked: the workers
+    inherit that from the threads that start here.
     """
     if threading.current_thread() is not threading.main_thread():
         yield

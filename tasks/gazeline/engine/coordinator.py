@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from distributed import Scheduler, SchedulerPlugin, get_worker
@@ -36,9 +36,14 @@ class Coordinator(SchedulerPlugin):
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
         """However a driver ends, its browsers and secrets leave the workers with it."""
         if job_name(client) in scheduler.worker_plugins:
-            task = asyncio.create_task(scheduler.unregister_worker_plugin(None, job_name(client)))
+            task = asyncio.create_task(_end_job(scheduler, job_name(client)))
             self._leaving.add(task)
             task.add_done_callback(self._leaving.discard)
+
+
+async def _end_job(scheduler: Scheduler, name: str) -> None:
+    with suppress(OSError, ValueError):  # The workers or the job have left meanwhile.
+        await scheduler.unregister_worker_plugin(None, name)
 
 
 @contextmanager

@@ -226,6 +226,8 @@ def process_batch(name: str, order: Order) -> Outcome:
         return _job(name, get_worker()).carry_out(order)
     except GazelineError as error:
         failure = _bare(error)
+    except KeyboardInterrupt:  # Polars raises it in any thread, and Dask would not survive it.
+        failure = GazelineError("The run was stopped.")
     raise failure
 
 
