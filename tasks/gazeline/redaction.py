@@ -28,10 +28,14 @@ _ORDINARY = re.compile(
     r"(^|_)(page|next|continuation|cursor|pagination)_?token$"
     r"|(^|_)(sort|order|filter|search|cache|page|item|product|category|group|tab|lang)_key$"
 )
-_HINT = r"(?:token|secret|pass|sig|cred|auth|key|sess|[cx]srf|hmac|jwt|nonce|pw|otp|bearer)"
+# Each such name holds one of these. Looking for them one by one is faster than one pattern is.
+_HINTS = [
+    re.compile(word)
+    for word in "token secret pass sig cred auth key sess srf hmac jwt nonce pw otp bearer".split()  # noqa: SIM905
+]
 
 _END = r"\s\"'<>"
-_PARAMETER = re.compile(r"(?:^|[?&;#*])([\w.%\[\]-]{1,100})=")
+_PARAMETER = re.compile(r"[?&;#*]([\w.%\[\]-]{1,100})=")
 _VALUE = re.compile(rf"[^&#{_END}]*")
 _PATH_VALUE = re.compile(rf"[^&#?;/{_END}]*")
 _USERINFO = re.compile(rf"://([^/?#{_END}]{{1,2000}})@")
@@ -44,25 +48,24 @@ _FORMS = re.compile(
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{30,}"
     r"|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abprs]-[\w-]{10,}"
 )
-_FORM_STARTS = (
+_FORM_STARTS: tuple[str, ...] = (
     "eyJ",
     "AKIA",
     "ASIA",
     "AIza",
     "k_live_",
     "k_test_",
-    "gh",
     "github_",
     "glpat",
     "xox",
 )
+_FORM_STARTS += tuple(f"gh{kind}_" for kind in "pousr")
 _BEARER = re.compile(r"Bearer ([\w.~+/=-]{12,})")
 # An attribute, or a pair in JSON or a script, which may itself stand in an attribute.
 _QUOTE = r"\\?(?:\"|'|&quot;)"
 _PAIR = re.compile(rf"([\w-]{{0,30}})(?:{_QUOTE})? ?[:=] ?({_QUOTE})?")
 _UNQUOTED = re.compile(r"[\w+/=.%-]{0,5000}", re.ASCII)
 _NAME_BEFORE = re.compile(r"[\w-]{0,60}$")
-_HINTS = re.compile(_HINT)
 # As people type them: without a scheme, or with "/", "#" or a space left in the password.
 _TYPED_LOGIN = re.compile(r"((?:sitemap:)?(?:\w+://)?)(?!sitemap:)([^/:@\s\[]+):(?!//)(.*)@")
 _MAY_HOLD_SECRET = re.compile(f"[@=]|{_IN_PATH.pattern}|{_FORMS.pattern}")
@@ -128,7 +131,7 @@ class Redactor:
         if "@" in text:
             text = _USERINFO.sub(self._without_login, text)
         if "=" in text:
-            text = self._parameters(text)
+            text = self._parameters(f"?{text}")[1:]
         if "/" in text:
             text = _IN_PATH.sub(self._masker(looks_random), text)
         if "Bearer " in text:
@@ -185,10 +188,10 @@ class Redactor:
     def _pairs(self, text: str) -> str:
         pieces, done = [], 0
         lower = text.replace("\u0130", "i").lower()  # That one letter would become two.
-        for hint in _HINTS.finditer(lower):
-            if hint.start() < done or not (pair := _PAIR.match(text, hint.start())):
+        for at in sorted(hint.start() for word in _HINTS for hint in word.finditer(lower)):
+            if at < done or not (pair := _PAIR.match(text, at)):
                 continue
-            before = _NAME_BEFORE.search(text[max(0, hint.start() - 60) : hint.start()])
+            before = _NAME_BEFORE.search(text[max(0, at - 60) : at])
             name, start = before[0] + pair[1] if before else "", pair.end()
             if _shortest_secret(name) is None:
                 continue

@@ -54,6 +54,8 @@ class Host:
     waiting: deque[Work] = field(default_factory=deque)
     running: int = 0
     free_at: float = -math.inf
+    """When its next turn is expected."""
+    paused_until: float = -math.inf
     at_once: float = math.inf
     gap_s: float = 0
     item_s: float | None = None
@@ -131,7 +133,7 @@ class Dispatcher:
         self._running, errand.host.running = self._running - 1, errand.host.running - 1
         for name, wait in outcome.waits.items():
             host = self._host(name)
-            host.free_at = max(host.free_at, now + wait.seconds)
+            host.free_at = max(host.paused_until, now + wait.seconds)
             host.at_once, host.gap_s = wait.at_once or math.inf, wait.gap_s
         for place, attempt in outcome.attempts.items():
             if work.hosts[place] != NO_HOST:
@@ -284,7 +286,8 @@ class Dispatcher:
         asked_s = failure.retry_after_s or 0
         is_too_long = asked_s > LONGEST_RETRY_AFTER_S
         pause_s = min(FIRST_PAUSE_S * 2 ** min(host.refusals - 1, 30), LONGEST_PAUSE_S)
-        host.free_at = max(host.free_at, now + max(pause_s, 0 if is_too_long else asked_s))
+        pause_s = max(pause_s, 0 if is_too_long else asked_s)
+        host.free_at = host.paused_until = max(host.paused_until, now + pause_s)
         is_down = is_too_long or now - host.down_since >= DOWN_AFTER_S or not self._retries
         if host.refusals == 2:
             logger.warning("%s: %s Waiting to try again.", host.name, failure.cause)

@@ -90,6 +90,8 @@ class Browser:
     async def _capture_in_turn(self, visit: Visit) -> Capture:
         async with self._door:
             while self._active and self._devtools and self._guard.is_tight:
+                if self._idle:  # A renderer keeps much of its memory until it ends.
+                    await self._idle.pop(0).close()
                 await asyncio.sleep(LOOK_EVERY_S)
         return await self._capture(visit)
 
@@ -111,8 +113,7 @@ class Browser:
         try:
             capture = await self._watch(tab, visit, is_open=bool(alike))
             with suppress(TimeoutError, ProtocolError, BrowserGoneError, ItemError):
-                # A renderer keeps much of its memory until it ends.
-                reusable = not guard.is_tight and await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
+                reusable = await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
             return capture
         except ItemError:
             if guard.has_killed:
@@ -123,7 +124,7 @@ class Browser:
                 self._idle.append(tab)
             else:
                 await tab.close()
-            while len(self._idle) > (0 if guard.is_tight else IDLE_TABS):
+            if len(self._idle) > IDLE_TABS:
                 await self._idle.pop(0).close()
 
     async def _watch(self, tab: Tab, visit: Visit, is_open: bool) -> Capture:

@@ -17,7 +17,7 @@ DEFAULT_MEMORY_MB = 1500
 LOOK_EVERY_S, LIST_EVERY_S, MEASURE_EVERY_S = 0.04, 0.2, 1.0
 MARGIN_MB = 130
 """What a page can take between two looks."""
-TIGHT_FROM = 0.8
+TIGHT_FROM = 0.9
 MOST_FOR_PYTHON = 0.45
 """What this process holds beyond that share, as a notebook may, is not the page's doing."""
 
