@@ -22,6 +22,7 @@ with DAG(
         viewports=texts("Such as desktop and phone"),
         full_page=Param(None, "Score every screenful", type=["null", "boolean"]),
         model=text("The saliency model"),
+        retry_of=text("Do only the pages that failed in this run"),
     ),
     doc_md=__doc__,
     **DEFAULTS,

@@ -9,9 +9,10 @@ import logging
 import math
 import pickle
 import random
+import sys
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gazeline.engine.orders import Order, Outcome
@@ -31,7 +32,7 @@ DOWN_AFTER_S, DOWN_AFTER_REFUSALS = 30.0, 3
 logger = logging.getLogger(__name__)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Work:
     """A batch that is not staged yet. Its items are known by their places in it."""
 
@@ -87,7 +88,8 @@ class Dispatcher:
         retries: int,
         staged_items: Iterable[tuple[int, int]] = (),
     ) -> None:
-        self._unread, self._all_read = iter(batches), False
+        self._unread: Iterator[Work] = map(self._as_work, batches)
+        self._all_read = False
         self._host_of, self._retries = host_of, retries
         self._staged: dict[int, list[int]] = {}
         for batch, place in staged_items:
@@ -109,8 +111,7 @@ class Dispatcher:
         if self._running < room:
             self._read_ahead(room, now)
             if self._all_read and not (self._running or self._waiting or self._sleeping):
-                self._next_pass(now)
-                room = 1 if self._alone else room
+                self._next_pass()
         while self._running < room and (host := self._next_host(now)):
             if errand := self._send(host, room, now):
                 errands.append(errand)
@@ -160,32 +161,34 @@ class Dispatcher:
         errand.work.verdicts |= dict.fromkeys(errand.order.places, failure)
         self._route(errand.work, now)
 
+    def _as_work(self, batch: Batch) -> Work:
+        number, items = batch
+        done: dict[int, bytes | None] = dict.fromkeys(self._staged.pop(number, ()))
+        hosts = {
+            at: sys.intern(self._host_of(item)) for at, item in enumerate(items) if at not in done
+        }
+        return Work(number, zlib.compress(pickle.dumps(items), 1), hosts, done)
+
     def _read_ahead(self, room: int, now: float) -> None:
         """Far enough to see past the hosts that are slow or waiting."""
+        window = READ_AHEAD_BATCHES if self._next_host(now) else math.inf
         for _ in range(0 if self._all_read else READ_AT_ONCE):
             hostless = self._queued.get(NO_HOST)
-            if hostless and len(hostless.waiting) >= room:
+            if self._waiting >= window or (hostless and len(hostless.waiting) >= room):
                 return
-            if self._waiting >= READ_AHEAD_BATCHES and self._next_host(now):
-                return
-            if (batch := next(self._unread, None)) is None:
+            if (work := next(self._unread, None)) is None:
                 self._all_read = True
                 return
-            number, items = batch
-            done: dict[int, bytes | None] = dict.fromkeys(self._staged.pop(number, ()))
-            hosts = {at: self._host_of(item) for at, item in enumerate(items) if at not in done}
-            work = Work(number, zlib.compress(pickle.dumps(items), 1), hosts, done)
             self._route(work, now, first=False)
 
-    def _next_pass(self, now: float) -> None:
+    def _next_pass(self) -> None:
         if not self._closing:
             self._closing, works, self._for_closing = True, self._for_closing, []
             for host in self._hosts.values():
                 host.verdict = None
         else:
             self._alone, works, self._deadly = True, self._deadly, []
-        for work in works:
-            self._route(work, now, first=False)
+        self._unread, self._all_read = iter(works), not works
 
     def _route(self, work: Work, now: float, first: bool = True) -> None:
         """Put it with the host that can go on the soonest, or aside."""

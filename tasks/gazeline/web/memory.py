@@ -70,7 +70,9 @@ class MemoryGuard:
             with suppress(psutil.Error):
                 twice[pid] = self._counted_twice_mb.get(pid, 0)
                 if exactly:
-                    with suppress(psutil.AccessDenied):  # The sandbox may hide it.
+                    # Where the sandbox hides the figure: two or more processes share those pages.
+                    twice[pid] = getattr(process.memory_info(), "shared", 0) / 2e6
+                    with suppress(psutil.AccessDenied):
                         sizes = process.memory_full_info()
                         twice[pid] = (sizes.rss - getattr(sizes, "pss", sizes.uss)) / 1e6
                 total += process.memory_info().rss / 1e6 - twice[pid]

@@ -6,7 +6,7 @@ from polars import col
 
 from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import scan
-from gazeline.pipelines.pages.summaries import biggest_changes
+from gazeline.pipelines.pages.summaries import biggest_changes, gaps
 from gazeline.store.store import Store
 from gazeline.store.tables.pages import ELEMENT_CHANGES, PAGES, WATCHES
 
@@ -50,6 +50,8 @@ def show(store: Store) -> None:
             "Elements changed": count,
         }
     )
+    for line in gaps(run):
+        widgets.note(line)
     st.header("Watches", anchor=False)
     if len(watches):
         state = (

@@ -32,7 +32,7 @@ def only_failed(items: pl.DataFrame, earlier: Run) -> pl.DataFrame:
         kind=pl.lit("failure"),
         stage=pl.lit("plan"),
         status=pl.lit("bad_input"),
-        cause=pl.lit("The sources no longer hold this page."),
+        cause=pl.lit("The sources no longer hold this page. If it had a login, give them again."),
     )
     if again.is_empty() and lost.is_empty():
         raise InputError(f"Run {earlier.id} has no page left to try again.")
