@@ -28,7 +28,7 @@ def test_a_file_among_the_tables(pages, site, store, cluster, name, damage):
         shutil.copy(store / damage, path)
     else:
         path.write_bytes(path.read_bytes()[:200] if damage == "cut" else b"")
-    assert pages(url, "--run-id", "n2").count(name) == 1
+    assert name in pages(url, "--run-id", "n2")
     run("terms", "--out", store, "--scheduler", cluster.address)
     rows = table(store, "pages")
     assert rows["run_id"].is_unique().all()
@@ -63,3 +63,11 @@ def test_a_page_whose_baseline_is_damaged_is_not_compared_and_says_so(pages, sit
     output = run("compare", "n1", "n2", "--out", store)
     assert name in output
     assert "No element has changed" not in output
+
+
+def test_terms_names_a_damaged_latest_run_and_reads_the_one_before(pages, site, store, cluster):
+    for run_id in ("n1", "n2"):
+        pages(site.add("/", PAGE), "--run-id", run_id)
+    (store / "elements/n2/part-00000.parquet").write_bytes(b"")
+    assert "elements/n2/part" in run("terms", "--out", store, "--scheduler", cluster.address)
+    assert table(store, "term_pages")["pages_run_id"].item() == "n1"

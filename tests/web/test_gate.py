@@ -139,3 +139,9 @@ def test_a_public_redirect_does_not_lead_the_fetcher_back_in(public, site, other
     with Fetcher(Visit(url, offline=True)) as fetcher, pytest.raises(ItemError, match="private"):
         fetcher.get(url, 999)
     assert other_site.hits == []
+
+
+def test_addresses_that_are_not_valid_spoil_no_page(capture):
+    odd = ["http://localhost:99999/", "http://[::1/", "http://a[b]:c@localhost:1/", "http://"]
+    tags = "".join(f"<img src='{it}'><iframe src='{it}'></iframe>" for it in odd)
+    assert capture(f"Hi{tags}").text == "Hi"

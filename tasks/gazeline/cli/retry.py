@@ -43,6 +43,8 @@ def retry(
     if not record["items_failed"]:
         say(f"Nothing failed in run {run}.")
         return
+    if captured_in := json.loads(record["settings"]).get("from_run"):
+        raise InputError(f"Run {run} only scored the captures of {captured_in}. Retry that one.")
     if not sources and any(MASK in source for source in record["sources"]):
         raise InputError(f"The sources of run {run} held secrets. Give them again, after {run}.")
     name, flags = record["pipeline"], _settings_of(record, config)

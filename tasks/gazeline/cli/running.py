@@ -140,7 +140,7 @@ def _summarise(run: Run, record: dict[str, Any], rounds: tuple[Round[S], ...]) -
     else:  # Items of several kinds have no total that would mean anything.
         done = "Done"
     say(f"{done} in {seconds:,.1f} s: {', '.join(outcomes) or 'nothing failed'}", "bold")
-    if record["pipeline"] == "pages" and counts.keys() & WORTH_RETRYING:
+    if record["pipeline"] == "pages" and record["sources"] and counts.keys() & WORTH_RETRYING:
         say(f"To try those again: gazeline retry {run.id} --out {run.store.url}", "dim")
     say(f"Tables: {run.store.url}")
     say(f"Report: {run.store.path(record['report_path'])}")

@@ -16,7 +16,6 @@ from pathlib import Path
 
 import certifi
 
-from gazeline.errors import GazelineError
 from gazeline.inputs.cache import cache_folder
 
 FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
@@ -69,7 +68,7 @@ def _read(locations: tuple[str, ...]) -> tuple[bytes, ...]:
         try:
             found |= _certificates_in(Path(file)) if file else set()
         except OSError as error:
-            raise GazelineError(f"{variable} names {file}: {error.strerror}.") from None
+            logger.warning("%s names %s: %s.", variable, file, error.strerror)
     for folder in filter(None, (*folders.split(os.pathsep), *LOCAL_FOLDERS)):
         for path in Path(folder).rglob("*"):
             with suppress(OSError):

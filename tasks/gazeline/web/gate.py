@@ -136,9 +136,10 @@ class Gate:
                 is_here = any(it.is_loopback and not addresses.is_public(it) for it in allowed)
                 is_direct = is_here or not self._upstream.serves(host, port, allowed)
                 far = await _connect(host, port, allowed) if is_direct else None
-            except ItemError:
+            except ItemError as failure:
+                self.failures[host] = failure  # Before the client can hear of it.
                 writer.write(_NOT_ALLOWED)
-                raise
+                return
             writer.write(_CONNECTED)
             if far:
                 await asyncio.gather(_relay(reader, far[1]), _relay(far[0], writer))

@@ -69,7 +69,7 @@ def test_what_went_during_an_outage_is_missing_after_it(pages, site, shop, store
     assert f"1 page of run n1 is missing: {shop[2]}" in pages(shop[0], "--sitemaps", status=3)
 
 
-def test_a_dated_catalogue_that_loses_a_watched_row(pages, site, store):
+def test_a_renamed_catalogue_that_loses_a_watched_row(pages, site, store):
     urls = [site.page("<h1>Hi</h1>") for _ in range(3)]
     Path("monday.csv").write_text("url,watch\n" + "".join(f"{url},h1\n" for url in urls))
     Path("tuesday.csv").write_text("url,watch\n" + "".join(f"{url},h1\n" for url in urls[:2]))
@@ -77,6 +77,20 @@ def test_a_dated_catalogue_that_loses_a_watched_row(pages, site, store):
     assert " missing:" not in pages(site.page("Another job"))
     assert f"missing: {urls[2]}" in pages("tuesday.csv", status=3)
     pages("tuesday.csv")
+
+
+def test_a_dated_catalogue_that_is_cut_short(pages, site):
+    urls = [site.page("Hi") for _ in range(3)]
+    Path("2027-01-04.txt").write_text("\n".join(urls))
+    Path("2027-01-05.txt").write_text(urls[0])
+    pages("2027-01-04.txt", "--run-id", "n1")
+    assert "2 pages of run n1 are missing" in pages("2027-01-05.txt")
+
+
+def test_two_jobs_on_parts_of_one_site_do_not_miss_each_others_pages(pages, shop):
+    Path("gazeline.toml").unlink()
+    outputs = [pages(shop[0], "--sitemaps", "--include", it) for it in ("/p/coat", "/p/hat") * 2]
+    assert [" missing:" in output for output in outputs[2:]] == [False, False]
 
 
 def test_small_runs_between_two_crawls_cost_no_baseline(pages, site, store, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.rig.clips import write_clip
 from tests.rig.command import finish, run, start, statuses, table, wait_until
 from tests.rig.site import NEVER, RESET, Reply, Site, plain, redirect
 
@@ -104,6 +105,29 @@ def test_retry_finds_the_pages_of_a_sitemap_that_failed(pages, site, store, clus
     assert "Give them again" in run("retry", "night", *command, status=2)
     run("retry", "night", f"{home}?key=SECRET-2", *command)
     assert table(store, "pages", run_id="again")["url"].to_list() == [product]
+
+
+def test_retry_asks_for_the_settings_that_are_not_stored(pages, site, store, cluster):
+    url = site.page(lambda hit: "Hi" if len(site.hits_on("/page")) > 1 else Reply("No", 403))
+    Path("own.toml").write_text(f'[sites."{site.origin}"]\nheaders = {{ X-Key = "SECRET" }}')
+    pages(url, "--config", "own.toml", "--run-id", "night", status=1)
+    command = ["retry", "night", "--out", store, "--scheduler", cluster.address]
+    assert "--config" in run(*command, status=2)
+    run(*command, "--config", "own.toml")
+    assert site.hits_on("/page")[1].headers["x-key"] == "SECRET"
+
+
+@pytest.mark.parametrize("pipeline", ["gaze", "drives", "terms"])
+def test_retry_repeats_a_run_of_another_pipeline_whole(pipeline, store, cluster):
+    name = {"gaze": "a.csv", "drives": "a.mp4", "terms": "a.txt"}[pipeline]
+    Path(name).write_bytes(b"\xff\x00broken")
+    options = ["--out", store, "--scheduler", cluster.address]
+    run(pipeline, name, *options, "--run-id", "first", status=1)
+    Path("a.csv").write_text("start_ms,end_ms,x,y\n0,200,5,5")
+    Path("a.txt").write_text("Paper lanterns glow in the garden at night.")
+    write_clip("a.mp4", [0, 1, 2])
+    run("retry", "first", *options)
+    assert table(store, "runs")["settings"].n_unique() == 1
 
 
 def test_pages_beside_one_that_waits_survive_a_kill(site, store):

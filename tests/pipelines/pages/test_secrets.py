@@ -65,6 +65,14 @@ def test_pages_stay_apart_and_a_new_token_is_the_same_page(pages, site, store):
     assert table(store, "element_changes").is_empty()
 
 
+def test_a_link_that_is_signed_anew_is_the_same_page(pages, site, store):
+    for day in (4, 5):
+        pages(
+            site.add("/a", "Hi") + f"?X-Amz-Date=2027010{day}T020000Z&X-Amz-Signature=SECRET{day}"
+        )
+    assert table(store, "pages")["page_id"].n_unique() == 1
+
+
 @pytest.mark.parametrize("way", ["sitemaps", "depth"])
 def test_found_pages_get_their_secrets_in_another_process(site, store, cluster, way, monkeypatch):
     found = site.add("/found", guarded("<h1>Found</h1>")) + "?sig=SECRET-found"

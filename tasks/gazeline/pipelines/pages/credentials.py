@@ -16,6 +16,12 @@ from gazeline.web.sources import Source
 from gazeline.web.urls import basic_authorization, is_http, origin_of
 from gazeline.web.visit import Visit
 
+# A signed link is made anew each night, with the times that it is good for (S3, Google, Azure).
+_SIGNATURE = re.compile(r"(?i)[?&-](signature|sig)=")
+_SIGNED_FOR = re.compile(
+    r"(?i)([?&](?:x-(?:amz|goog)-(?:date|expires)|expires|policy|s[et])=)[^&#]*"
+)
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -58,6 +64,8 @@ class Credentials:
             url += fragment[0] if redact(fragment[0]) != fragment[0] else ""
         if url == address and not source.login:
             return Identity(address)
+        if _SIGNATURE.search(address):
+            address = _SIGNED_FOR.sub(rf"\1{MASK}", address)
         user = [f"as-{_user_name(source.login)}"] if source.login else []
         numbers = self._numbers.setdefault(" ".join([address, *user]), {})
         number = numbers.setdefault((url, source.login), len(numbers) + 1)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -18,6 +19,7 @@ from gazeline.store.run import Run
 from gazeline.store.store import BadFileError
 from gazeline.store.tables.pages import DISCOVER, MISSING_PAGES, PAGES
 from gazeline.store.tables.runs import FAILURES
+from gazeline.web.sources import CATALOGUE_SUFFIXES
 from gazeline.web.statuses import GONE_STATUSES
 
 _PAGE = ["page_id", "url", "viewport"]
@@ -54,13 +56,14 @@ def _earlier_runs(run: Run, settings: PagesSettings, planned: pl.DataFrame) -> I
             yield from (Run(run.store, it["run_id"]) for it in records if not is_pair)
             return
     whole = [it for it in records if not _is_partial(json.loads(it["settings"]))]
-    job, others = _job(manifest.sources, manifest.settings), []
-    for record in whole:
-        if _job(record["sources"], json.loads(record["settings"])) == job:
-            yield Run(run.store, record["run_id"])
-        elif len(planned) / 2 <= record["items"] <= len(planned) * 2:
-            others.append(Run(run.store, record["run_id"]))
-    # The sources have changed, as with a dated catalogue. Most of the pages must then be the same.
+    jobs = [_job(it["sources"], json.loads(it["settings"])) for it in whole]
+    tonight = _job(manifest.sources, manifest.settings)
+    for parts in (3, 2):  # With the same filters, or else with others.
+        same = (it for it, job in zip(whole, jobs, strict=True) if job[:parts] == tonight[:parts])
+        yield from (Run(run.store, record["run_id"]) for record in same)
+    # The sources have changed. Most of the pages must then be the same.
+    alike = (it for it in whole if len(planned) / 2 <= it["items"] <= len(planned) * 2)
+    others = [Run(run.store, record["run_id"]) for record in alike]
     for other in others[:LOOK_BACK_RUNS]:
         with suppress(BadFileError):
             ids = pl.concat([planned[:0, ["page_id"]], *read_chunks(other, PAGES, ["page_id"])])
@@ -72,9 +75,18 @@ def _is_partial(settings: dict[str, Any]) -> bool:
     return bool(settings["from_run"] or settings.get("retry_of"))
 
 
-def _job(sources: list[str], settings: dict[str, Any]) -> tuple[set[str], bool]:
-    """A look at a site's first page alone is not its crawl."""
-    return set(map(redact, sources)), bool(settings["sitemaps"] or settings["depth"])
+def _job(sources: list[str], settings: dict[str, Any]) -> tuple[set[str], bool, list[Any]]:
+    """Its sources without dates, whether it looks for further pages, and which ones it keeps."""
+    undated = {
+        re.sub(r"20\d\d([-_./]?)\d\d\1\d\d", "", it) if _is_list(it) else it
+        for it in map(redact, sources)
+    }
+    filters = [settings[name] for name in ("include", "exclude", "max_pages", "depth", "viewports")]
+    return undated, bool(settings["sitemaps"] or settings["depth"]), filters
+
+
+def _is_list(source: str) -> bool:
+    return source.lower().endswith((*CATALOGUE_SUFFIXES, ".xml", ".xml.gz"))
 
 
 def _had(run: Run) -> pl.DataFrame:

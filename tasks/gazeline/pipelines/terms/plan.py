@@ -1,6 +1,7 @@
 """From sources to batches. Each batch's entries wait in a file, so that the plan stays small."""
 
 import json
+import logging
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -11,12 +12,17 @@ from gazeline.errors import InputError
 from gazeline.pipelines.pipeline import Plan, Request
 from gazeline.pipelines.terms.settings import TermsSettings
 from gazeline.pipelines.terms.sources import Entry, captured_pages, given_pages
-from gazeline.store.reading import finished_run, latest_run
+from gazeline.store.reading import finished_run, latest_run, run_records, table_files
+from gazeline.store.run import Run
+from gazeline.store.store import BadFileError, Store
+from gazeline.store.tables.pages import ELEMENTS, PAGES
 from gazeline.terms.senses import read_dictionaries
 
 BATCH_PAGES, BATCH_CHARACTERS = 200, 2_000_000
 # A search on another machine takes seconds, and a kill should lose few of them.
 SEARCHING_BATCH_PAGES = 4
+
+logger = logging.getLogger(__name__)
 
 
 def plan_pages(request: Request[TermsSettings]) -> Plan:
@@ -28,9 +34,7 @@ def plan_pages(request: Request[TermsSettings]) -> Plan:
         earlier, entries = None, given_pages(run.store.files, request.sources, settings.text_field)
     else:
         named = settings.pages_run
-        earlier = (
-            finished_run(run.store, named, "pages") if named else latest_run(run.store, "pages")
-        )
+        earlier = finished_run(run.store, named, "pages") if named else _latest_pages(run.store)
         entries = captured_pages(earlier)
     folder, frames = f"{run.staging}/entries-{uuid.uuid4().hex}", []
     most = BATCH_PAGES if settings.search == "embedded" else SEARCHING_BATCH_PAGES
@@ -46,6 +50,18 @@ def plan_pages(request: Request[TermsSettings]) -> Plan:
             f"Run {earlier.id} has no page with text." if earlier else "The sources hold no pages."
         )
     return Plan(pl.concat(frames), reads_run=earlier.id if earlier else None)
+
+
+def _latest_pages(store: Store) -> Run:
+    """The latest that can be read."""
+    for record in run_records(store, "pages"):
+        run = Run(store, record["run_id"])
+        try:
+            if table_files(run, PAGES) and table_files(run, ELEMENTS):
+                return run
+        except BadFileError as error:
+            logger.warning("%s Run %s is passed over.", error, run.id)
+    return latest_run(store, "pages")
 
 
 def _batches(entries: Iterator[Entry], most: int) -> Iterator[list[Entry]]:
