@@ -110,8 +110,8 @@ def _is_own_without_manifest(run: Run, name: str, entry: Entry) -> bool:
     """What a kill left before the manifest was written, or a twin after it was cleared."""
     if re.search(UNIQUE, name.removeprefix(run.staging)):
         return True
-    if name.endswith(("/working", "/stopped")):
-        return not entry.size and run.store.exists(run.record_name)
     with suppress(DamagedFileError):
+        if name.endswith(("/working", "/stopped")):
+            return not entry.size and run.record() is not None
         return bool(run.read_part(name))
     return False

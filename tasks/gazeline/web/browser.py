@@ -45,21 +45,19 @@ class Browser:
 
     def capture(self, visit: Visit) -> Capture:
         """Raises `ItemError` with the page's status if it cannot be captured."""
-        try:
+        # A crash, or a lack of memory, may have been another page's doing.
+        with suppress(_OutOfMemoryError):
+            try:
+                return scrubbed(wait_for(self._capture_in_turn(visit)), visit)
+            except ItemError as failure:
+                if failure.status != "crashed":
+                    raise
             return scrubbed(wait_for(self._capture_in_turn(visit)), visit)
-        except _OutOfMemoryError:
-            pass
-        except ItemError as failure:
-            if failure.status != "crashed":
-                raise
-        # That may have been another page's doing.
         with self.paused():
             try:
                 return scrubbed(wait_for(self._capture(visit)), visit)
             except _OutOfMemoryError:
-                cause = (
-                    f"The page takes its worker past {self._memory_mb:,.0f} MB, the `memory_mb`."
-                )
+                cause = f"The page takes its worker past {self._memory_mb:,.0f} MB (`memory_mb`)."
                 raise ItemError("too_large", cause) from None
 
     @contextmanager
