@@ -28,8 +28,7 @@ airflow-stop:
 	@$(BIN)/python infra/local_stack.py --stop
 
 schemas: setup
-	$(BIN)/python -m gazeline.store.schemas schemas
-	$(BIN)/python -m gazeline.pipelines.reference docs/settings.md
+	$(BIN)/python -m infra.reference
 
 constraints: setup
 	$(BIN)/uv pip compile pyproject.toml --extra airflow --extra dashboard --extra ja --group dev --universal --python-version 3.11 \

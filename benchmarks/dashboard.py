@@ -10,13 +10,12 @@ import polars as pl
 from polars import col
 
 from benchmarks.measure import GAZELINE, figure, quietly
+from gazeline.pipelines.pages import PIPELINE, tables
 from gazeline.store.parts import Part
 from gazeline.store.publish import publish_tables, write_record
 from gazeline.store.reading import latest_run, read_rows
 from gazeline.store.run import Run
 from gazeline.store.store import Store
-from gazeline.store.tables import declared_in
-from gazeline.store.tables import pages as tables
 from tests.rig.dashboard import Dashboard, chromium
 
 RUNS, PAGES, ELEMENTS, AT_ONCE = 30, 10_000, 100, 1000
@@ -28,7 +27,8 @@ def fill(store: Store) -> None:
     page_id = read_rows(demo, tables.ELEMENT_CHANGES)["page_id"][0]
     own = {
         it.name: read_rows(demo, it).filter(page_id=page_id).drop("run_id", "page_id")
-        for it in declared_in(tables)
+        for it in PIPELINE.tables.values()
+        if it.name != "failures"
     }
     own["elements"] = (
         own["elements"]
@@ -49,12 +49,12 @@ def fill(store: Store) -> None:
             col("text") + " " + col("page_id").str.tail(6),
             attention_share=random.random(AT_ONCE * ELEMENTS) / 50,
         )
-        return Part.of(run.id, rows, AT_ONCE, {})
+        return Part.of(run.id, PIPELINE.tables, rows, AT_ONCE)
 
     for night in range(1, RUNS + 1):
         run, record = Run(store, f"night-{night}"), demo.record() or {}
         publish_tables(
-            run, declared_in(tables), (part(run, it, night) for it in range(0, PAGES, AT_ONCE))
+            run, PIPELINE.tables.values(), (part(run, it, night) for it in range(0, PAGES, AT_ONCE))
         )
         times = {it: record[it] + timedelta(night) for it in ("started_at", "finished_at")}
         write_record(run, record | times | {"run_id": run.id, "items": PAGES})

@@ -3,7 +3,7 @@
 import tempfile
 
 from benchmarks.measure import GAZELINE, SHARED, figure, quietly
-from gazeline.pipelines.metric_means import by_model, overall_metrics
+from gazeline.pipelines.gaze.metric_means import by_model, overall_metrics
 from gazeline.store.reading import existing_store, latest_run
 
 STILLS = SHARED / "road/traffic_gaze"

@@ -8,11 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.measure import GAZELINE, figure, quietly, watch
+from gazeline.engine.items import read_batches
+from gazeline.engine.round import Request
+from gazeline.engine.runner import Runner
 from gazeline.example import SITE
-from gazeline.pipelines import steps
 from gazeline.pipelines.pages import PIPELINE
+from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pipeline import Request
 from gazeline.store.parts import Part
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
@@ -29,16 +31,14 @@ def request_in(folder: Path) -> Request[PagesSettings]:
 
 def stage_copies(run: Run, model: Run) -> int:
     """Give each planned page the rows of one real page. Returns its number of elements."""
-    manifest = run.manifest()
-    assert manifest
-    size = len(next(run.batches(manifest))[1])
-    rows = {table: own for table in PIPELINE.tables if len(own := read_rows(model, table))}
+    size = len(next(read_batches(PageItem, run))[1])
+    rows = {table: own for table in PIPELINE.tables.values() if len(own := read_rows(model, table))}
     copies = {
         table: pl.concat([frame] * size).with_columns(run_id=pl.lit(run.id)).to_arrow()
         for table, frame in rows.items()
     }
-    for number, items in run.batches(manifest):
-        ids = pl.Series([item["page_id"] for item in items])
+    for number, items in read_batches(PageItem, run):
+        ids = pl.Series([item.page_id for item in items])
         tables = {}
         for table, frame in rows.items():
             column = ids.gather(pl.int_range(len(ids) * len(frame), eager=True) // len(frame))
@@ -72,6 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.step:
-        getattr(steps, arguments.step[0])(PIPELINE, request_in(Path(arguments.step[1])))
+        runner = Runner(PIPELINE, request_in(Path(arguments.step[1])))
+        runner.plan(0) if arguments.step[0] == "plan" else runner.publish()
     else:
         main(arguments.pages)

@@ -15,7 +15,7 @@ import psutil
 import gazeline
 from benchmarks.measure import GAZELINE, SHARED, best_seconds, figure, quietly
 from benchmarks.serving import real_pages
-from gazeline.web.chromium import find_chromium
+from gazeline.browser.chromium import find_chromium
 
 HERE = Path(__file__).parent
 PAGES = 160

@@ -36,9 +36,10 @@ install_packages() {
 
 has_browser() {
     .venv/bin/python -c '
-from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.web.chromium import find_chromium
-find_chromium(PagesSettings.load({}).browser)' 2>/dev/null
+from gazeline.browser.chromium import find_chromium
+from gazeline.pipelines import PIPELINES
+from gazeline.pipelines.config import load_settings
+find_chromium(load_settings(PIPELINES["pages"], {}).browser)' 2>/dev/null
 }
 
 wanted=$({ pwd; cat pyproject.toml constraints.txt; } | cksum)

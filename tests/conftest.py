@@ -3,10 +3,11 @@ import os
 import pytest
 from hypothesis import settings
 
+from gazeline.browser.browser import Browser
+from gazeline.browser.options import CaptureOptions
+from gazeline.browser.visit import Visit
+from gazeline.crawl import crawler
 from gazeline.engine import dispatch
-from gazeline.web import explorer
-from gazeline.web.browser import Browser
-from gazeline.web.visit import Visit
 from tests.rig.cluster import Cluster
 from tests.rig.command import ROOT, finish, free_port, run, start
 from tests.rig.site import Site
@@ -44,7 +45,7 @@ def _short_waits_between_tries(request, monkeypatch):
         for name in ("RETRY_AFTER_S", "LAST_TRY_AFTER_S", "FIRST_PAUSE_S", "DOWN_AFTER_S"):
             monkeypatch.setattr(dispatch, name, getattr(dispatch, name) / 10)
         for name in ("FIRST_RETRY_S", "LATER_RETRY_S"):
-            monkeypatch.setattr(explorer, name, getattr(explorer, name) / 10)
+            monkeypatch.setattr(crawler, name, getattr(crawler, name) / 10)
 
 
 @pytest.fixture
@@ -92,7 +93,8 @@ def capture(browser, site):
 
     def take(page, **options):
         url = page if page.startswith(("http", "file:")) else site.page(page)
-        return browser.capture(Visit(url, **{"offline": True, **options}))
+        own = {name: options.pop(name) for name in options.keys() & CaptureOptions.model_fields}
+        return browser.capture(Visit(url, CaptureOptions(**{"offline": True} | own), **options))
 
     return take
 

@@ -12,12 +12,16 @@ from pathlib import Path
 
 import atheris
 
+from gazeline.pipelines import PIPELINES
+from gazeline.pipelines.config import load_settings
+
 with atheris.instrument_imports(include=["gazeline"]):
     import gazeline
+    from gazeline.crawl.sitemaps import parse_sitemap
+    from gazeline.crawl.sources import read_sources
     from gazeline.errors import GazelineError, ItemError
     from gazeline.gaze import api  # noqa: F401
     from gazeline.inputs.files import Files
-    from gazeline.pipelines.pages.settings import PagesSettings
     from gazeline.pipelines.terms.reading import read_page
     from gazeline.pipelines.terms.sources import given_pages
     from gazeline.regions.files import read_regions
@@ -25,8 +29,6 @@ with atheris.instrument_imports(include=["gazeline"]):
     from gazeline.store.store import Store
     from gazeline.terms.languages import LANGUAGES
     from gazeline.terms.page import with_keys
-    from gazeline.web.sitemaps import parse_sitemap
-    from gazeline.web.sources import read_sources
 
 
 def pages(path):
@@ -43,7 +45,7 @@ TARGETS = {
     "yolo": (".txt", lambda path: read_labels(Files(), path)),
     "coco": (".json", lambda path: read_labels(Files(), path)),
     "sitemap": (".xml", lambda path: parse_sitemap(Path(path).read_bytes())),
-    "settings": (".toml", lambda path: PagesSettings.load({}, path)),
+    "settings": (".toml", lambda path: load_settings(PIPELINES["pages"], {}, path)),
     "html": (".html", pages),
     "records": (".jsonl", pages),
 }

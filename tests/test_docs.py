@@ -5,14 +5,10 @@ import duckdb
 import pytest
 
 from gazeline.example import SITE
-from gazeline.pipelines.reference import settings_page
-from tests.rig.command import ROOT, run, table
+from infra.reference import settings_page
+from tests.rig.command import ROOT, blocks, rewrite, run, table
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "schemas/README.md"]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_page_of_settings_follows_their_declarations():
@@ -25,11 +21,17 @@ def test_every_link_leads_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_documented_queries_work(pages, site, store, cluster, capsys):
+def test_the_documented_queries_work_over_runs_with_different_columns(
+    pages, site, store, cluster, capsys
+):
     url = site.add("/", "<h1>Lanterns</h1><button id=buy>Buy</button>")
     pages(url)
     pages(site.add("/", "<h1>Lanterns</h1>"))
     run("terms", "--out", store, "--scheduler", cluster.address)
+    oldest = min(path.stem for path in store.glob("runs/*"))
+    for name, column in {"runs": "versions", "pages": "language", "elements": "tag"}.items():
+        rewrite(store, name, oldest, lambda rows, column=column: rows.drop_columns(column))
+    Path("shop.html").write_text("<h1>Lanterns</h1>")
     first, nights, losses = (duckdb.sql(it).fetchall() for it in blocks("docs/store.md", "sql"))
     assert first[0][:2] == (url, "Lanterns")
     assert [row[1] for row in nights] == [url]

@@ -20,8 +20,8 @@ from gazeline.pipelines.terms.reading import read_page
 from gazeline.pipelines.terms.sources import given_pages
 from gazeline.road.labels import read_labels
 from gazeline.store.store import Store
-from gazeline.web.sitemaps import parse_sitemap
-from gazeline.web.sources import read_sources
+from gazeline.crawl.sitemaps import parse_sitemap
+from gazeline.crawl.sources import read_sources
 readers = {
     "picture": gazeline.predict_saliency,
     "gaze": gazeline.read_gaze,

@@ -23,7 +23,8 @@ def english_forms(wordnet: WordNet) -> Iterator[tuple[str, str, str]]:
     for word in wordfreq.top_n_list("en", COMMONEST):
         if re.fullmatch("[a-z]+", word):
             singular = max(
-                [word, *wordnet.bases(word, "noun")], key=lambda it: wordnet.weight(it, "noun")
+                [word, *wordnet.bases(word, "noun")],
+                key=lambda lemma: wordnet.weight(lemma, "noun"),
             )
             if singular == word and not wordnet.of(word, "noun") and word.endswith("s"):
                 singular = next(iter(wordnet.bases(word, "verb")), word)
@@ -32,8 +33,8 @@ def english_forms(wordnet: WordNet) -> Iterator[tuple[str, str, str]]:
 
 def _part(wordnet: WordNet, word: str, singular: str) -> str:
     noun = wordnet.weight(singular, "noun")
-    verb = max(wordnet.weight(it, "verb") for it in (word, *wordnet.bases(word, "verb")))
-    adjective = max(wordnet.weight(it, "adj") for it in (word, *wordnet.bases(word, "adj")))
+    verb = max(wordnet.weight(lemma, "verb") for lemma in (word, *wordnet.bases(word, "verb")))
+    adjective = max(wordnet.weight(lemma, "adj") for lemma in (word, *wordnet.bases(word, "adj")))
     if wordnet.weight(word, "adv") > noun + verb + adjective:
         return "other"
     if verb and word.endswith("ing") and wordnet.bases(word, "verb"):
@@ -64,7 +65,7 @@ def sense_rows(judged: dict[str, list[str]], joiner: str) -> Iterator[tuple[str,
         pieces = word.split(joiner) if joiner else word
         heads = (joiner.join(pieces[at:]) for at in range(1, len(pieces)))
         misleads = any(judged.get(head) for head in heads)
-        yield from ((word, it) for it in found or ["neither"] * misleads)
+        yield from ((word, modality) for modality in found or ["neither"] * misleads)
 
 
 def write(path: Path, header: str, rows: Iterable[tuple[str, ...]]) -> None:

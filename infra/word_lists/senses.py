@@ -59,15 +59,15 @@ class Judge:
         self._modalities = cache(self._of_synset)
 
     def english(self, lemma: str) -> Shares:
-        return self._shares({it.key: it.weight for it in self._wordnet.senses[lemma]})
+        return self._shares({sense.key: sense.weight for sense in self._wordnet.senses[lemma]})
 
     def japanese(self, entry: str) -> Shares:
         """`entry` is what follows the headword in EDICT. Only its first sense counts."""
         first = re.split(r"/[^/]*\(2\)", entry)[0]
         imitates = "(on-mim)" in first
         part = "verb" if imitates else "adj" if re.match(r"\(adj-(i|na|no)", first) else "noun"
-        glosses = [re.sub(r"\(.*?\)+", "", it).strip().lower() for it in first.split("/")]
-        shares = self._shares(self._agreed([self._senses(it, part) for it in glosses]))
+        glosses = [re.sub(r"\(.*?\)+", "", part).strip().lower() for part in first.split("/")]
+        shares = self._shares(self._agreed([self._senses(own, part) for own in glosses]))
         for modality in NEEDED:
             cued = imitates and re.search(rf"\b({CUES[modality]})\b", entry)
             if cued or re.search(FIELDS[modality], first):
@@ -80,7 +80,10 @@ class Judge:
         for phrase in (gloss, " ".join(words[-2:]), *words[-1:]):
             for lemma in (phrase, *self._wordnet.bases(phrase, part)):
                 if senses := self._wordnet.of(lemma, part):
-                    return {it.key: it.weight / self._wordnet.weight(lemma, part) for it in senses}
+                    return {
+                        sense.key: sense.weight / self._wordnet.weight(lemma, part)
+                        for sense in senses
+                    }
         return {}
 
     def _agreed(self, glosses: list[Weights]) -> Weights:
@@ -89,7 +92,7 @@ class Judge:
         def kind(key: Key) -> frozenset[str] | int:
             return frozenset(self._modalities(key)) or self._wordnet.synsets[key].topic
 
-        support = Counter(it for senses in glosses for it in set(map(kind, senses)))
+        support = Counter(sense for senses in glosses for sense in set(map(kind, senses)))
         agreed: Weights = defaultdict(float)
         for senses in glosses:
             for key, weight in senses.items():
@@ -99,7 +102,9 @@ class Judge:
     def _shares(self, senses: Weights) -> Shares:
         total = sum(senses.values()) or 1
         return {
-            modality: sum(it for key, it in senses.items() if modality in self._modalities(key))
+            modality: sum(
+                sense for key, sense in senses.items() if modality in self._modalities(key)
+            )
             / total
             for modality in NEEDED
         }

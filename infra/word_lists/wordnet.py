@@ -40,7 +40,7 @@ class Sense:
 
 class WordNet:
     def __init__(self, folder: Path) -> None:
-        self.synsets = {key: it for part in ENDINGS for key, it in _synsets(folder, part)}
+        self.synsets = {key: synset for part in ENDINGS for key, synset in _synsets(folder, part)}
         self.senses: dict[str, list[Sense]] = defaultdict(list)
         for line in (folder / "index.sense").read_text().splitlines():
             name, offset, number, tagged = line.split()
@@ -54,17 +54,17 @@ class WordNet:
         }
 
     def of(self, lemma: str, part: str) -> list[Sense]:
-        return [it for it in self.senses.get(lemma, ()) if it.key[0] == part]
+        return [sense for sense in self.senses.get(lemma, ()) if sense.key[0] == part]
 
     def weight(self, lemma: str, part: str) -> float:
-        return sum(it.weight for it in self.of(lemma, part))
+        return sum(sense.weight for sense in self.of(lemma, part))
 
     def bases(self, word: str, part: str) -> list[str]:
         """The lemmas of which the word is an inflection."""
         rules = (rule.split(":") for rule in ENDINGS[part].split())
         guesses = [word.removesuffix(old) + new for old, new in rules if word.endswith(old)]
-        regular = [it for it in guesses if len(it) > 1 and not word.endswith("ss")]
-        return [it for it in self._irregular.get((part, word), regular) if self.of(it, part)]
+        regular = [guess for guess in guesses if len(guess) > 1 and not word.endswith("ss")]
+        return [base for base in self._irregular.get((part, word), regular) if self.of(base, part)]
 
     def ancestors(self, key: Key) -> set[Key]:
         found, waiting = set(), [key]
@@ -77,7 +77,7 @@ class WordNet:
     def named(self, name: str) -> Key:
         """Such as `music.noun.1`."""
         lemma, part, number = name.split(".")
-        return next(it.key for it in self.of(lemma, part) if it.number == int(number))
+        return next(sense.key for sense in self.of(lemma, part) if sense.number == int(number))
 
 
 def _synsets(folder: Path, part: str) -> Iterator[tuple[Key, Synset]]:

@@ -1,40 +1,60 @@
-"""Gazeline tells where people look."""
+"""Gazeline tells where people look. docs/python.md shows how to call it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gazeline.errors import GazelineError as GazelineError
-    from gazeline.errors import InputError as InputError
-    from gazeline.gaze.api import detect_fixations as detect_fixations
-    from gazeline.gaze.api import read_gaze as read_gaze
-    from gazeline.gaze.screen import Screen as Screen
-    from gazeline.metrics.scores import evaluate as evaluate
-    from gazeline.road.detector import detect_billboards as detect_billboards
-    from gazeline.saliency.models import predict_saliency as predict_saliency
-    from gazeline.store.reading import scan as scan
-    from gazeline.terms.api import key_terms as key_terms
+    from gazeline.api import RunResult, run, scan
+    from gazeline.engine.progress import Progress
+    from gazeline.errors import GazelineError, InputError, PageError
+    from gazeline.gaze.api import detect_fixations, read_gaze
+    from gazeline.gaze.screen import Screen
+    from gazeline.metrics.scores import evaluate
+    from gazeline.pipelines.pages.single_page import ScoredPage, score_page
+    from gazeline.road.detector import detect_billboards
+    from gazeline.saliency.models import predict_saliency
+    from gazeline.terms.api import key_terms
+
+__all__ = [
+    "GazelineError",
+    "InputError",
+    "PageError",
+    "Progress",
+    "RunResult",
+    "ScoredPage",
+    "Screen",
+    "detect_billboards",
+    "detect_fixations",
+    "evaluate",
+    "key_terms",
+    "predict_saliency",
+    "read_gaze",
+    "run",
+    "scan",
+    "score_page",
+]
 
 # Each name is imported on first use, so that the command starts without the heavy libraries.
 _HOMES = {
-    "GazelineError": "errors",
-    "InputError": "errors",
-    "Screen": "gaze.screen",
-    "detect_billboards": "road.detector",
-    "detect_fixations": "gaze.api",
-    "evaluate": "metrics.scores",
-    "key_terms": "terms.api",
-    "predict_saliency": "saliency.models",
-    "read_gaze": "gaze.api",
-    "scan": "store.reading",
+    "api": ("RunResult", "run", "scan"),
+    "engine.progress": ("Progress",),
+    "errors": ("GazelineError", "InputError", "PageError"),
+    "gaze.api": ("detect_fixations", "read_gaze"),
+    "gaze.screen": ("Screen",),
+    "metrics.scores": ("evaluate",),
+    "pipelines.pages.single_page": ("ScoredPage", "score_page"),
+    "road.detector": ("detect_billboards",),
+    "saliency.models": ("predict_saliency",),
+    "terms.api": ("key_terms",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'gazeline' has no attribute {name!r}")
-    return getattr(import_module(f"gazeline.{_HOMES[name]}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"gazeline.{module}"), name)
+    raise AttributeError(f"module 'gazeline' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    return __all__

@@ -7,7 +7,7 @@ from gazeline.redaction import redact_text
 LONGEST_MESSAGE = 2000
 
 
-def fit_to_show(message: str) -> str:
+def for_display(message: str) -> str:
     """Without secrets, and without the middle of a long quotation."""
     message, half = redact_text(message), LONGEST_MESSAGE // 4
     return message if len(message) <= LONGEST_MESSAGE else f"{message[:half]} … {message[-half:]}"
@@ -19,7 +19,7 @@ class GazelineError(Exception):
     exit_status = 1
 
     def __init__(self, message: str = "") -> None:
-        super().__init__(fit_to_show(message))
+        super().__init__(for_display(message))
 
 
 class InputError(GazelineError, ValueError):
@@ -30,6 +30,14 @@ class InputError(GazelineError, ValueError):
 
 class StoreError(GazelineError):
     """The store cannot be read or written. This ends the run, and is never an item's failure."""
+
+
+class PageError(GazelineError):
+    """`score_page` could not capture its page. `status` is as in the table `pages`."""
+
+    def __init__(self, message: str, status: str = "error") -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class ItemError(Exception):
@@ -46,7 +54,7 @@ class ItemError(Exception):
         transient: Literal["item", "host"] | None = None,
         retry_after_s: float | None = None,
     ) -> None:
-        self.status, self.cause = status, fit_to_show(cause)
+        self.status, self.cause = status, for_display(cause)
         self.transient, self.retry_after_s = transient, retry_after_s
         super().__init__(status, self.cause)
 

@@ -7,6 +7,7 @@ import functools
 import html
 import re
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
@@ -239,3 +240,12 @@ def typed_login(source: str) -> re.Match[str] | None:
     ):
         return None
     return login
+
+
+def without_secrets(value: Any) -> Any:
+    """Any text within JSON may hold an address, such as the pattern of a watch."""
+    if isinstance(value, dict):
+        return {name: without_secrets(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(without_secrets, value))
+    return redact_text(value) if isinstance(value, str) else value

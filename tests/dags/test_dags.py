@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from gazeline.inputs.files import Files
+from gazeline.pipelines import PIPELINES
 from tests.rig.airflow import running_stack
 from tests.rig.clips import write_clip
 from tests.rig.command import BIN, ROOT, is_alive, statuses, table, wait_until, with_env
@@ -28,7 +29,14 @@ def stack(tmp_path_factory, s3):
 def test_every_dag_loads(stack):
     assert stack.get("/importErrors")["import_errors"] == []
     loaded = {dag["dag_id"] for dag in stack.get("/dags")["dags"]}
-    assert loaded == {path.stem for path in (ROOT / "dags").glob("*.py")} - {"gazeline_wiring"}
+    assert loaded == {f"gazeline_{name}" for name in PIPELINES}
+
+
+@pytest.mark.parametrize("pipeline", PIPELINES.values(), ids=PIPELINES)
+def test_every_setting_is_a_param_that_starts_as_null(stack, pipeline):
+    params = stack.get(f"/dags/gazeline_{pipeline.name}/details")["params"]
+    assert {params[name]["value"] for name in pipeline.settings.model_fields} == {None}
+    assert set(pipeline.main_tables) <= pipeline.tables.keys()
 
 
 def test_shards_on_dask_with_a_catalogue_on_s3_and_a_connection(stack, site, s3, bucket):
@@ -36,11 +44,13 @@ def test_shards_on_dask_with_a_catalogue_on_s3_and_a_connection(stack, site, s3,
     Files().filesystem(bucket).pipe_file(f"{bucket}/list.txt", "\n".join(urls).encode())
     s3.keys_seen.clear()
     conf = {"sources": [f"{bucket}/list.txt"], "out": bucket, "aws_conn_id": "store", "shards": 2}
+    conf |= {"fixations": 2, "hide": "#advert", "watches": [{"selector": "h1"}]}
     assert stack.trigger("gazeline_pages", "on-s3", **conf) == [
         (task, "success") for task in ("check", "plan", "process", "process", "publish")
     ]
     assert s3.keys_seen == {"from-connection"}
     assert statuses(bucket) == dict.fromkeys(urls, "ok")
+    assert (len(table(bucket, "scanpaths")), len(table(bucket, "watches"))) == (10, 5)
     events = stack.get("/assets/events?source_run_id=on-s3")["asset_events"]
     assert {event["name"] for event in events} >= {"gazeline_pages", "gazeline_elements"}
     started = wait_until(lambda: stack.get("/dags/gazeline_terms/dagRuns")["dag_runs"], every_s=0.5)
@@ -95,7 +105,7 @@ def test_dags_test_publishes_and_then_fails_on_a_broken_watch(store, tmp_path):
     assert list(statuses(store).values()) == ["ok"]
 
 
-def test_gaze_has_a_round_for_files_and_one_for_stimuli(stack, store, tmp_path):
+def test_gaze_has_its_three_rounds(stack, store, tmp_path):
     Path("looks.csv").write_text("stimulus,start_ms,end_ms,x,y\na,0,200,5,5")
     Path("boxes.csv").write_text("name,x,y,w,h\nlogo,0,0,9,9")
     conf = {
@@ -104,7 +114,7 @@ def test_gaze_has_a_round_for_files_and_one_for_stimuli(stack, store, tmp_path):
         "out": str(store),
     }
     tasks = stack.trigger("gazeline_gaze", "study", **conf)
-    assert [state for _, state in tasks] == ["success"] * 6
+    assert [state for _, state in tasks] == ["success"] * 8
     assert table(store, "region_gaze")["dwell_ms"].item() == 200
 
 

@@ -30,7 +30,7 @@ def filled(viewer, demo):
 
 
 def point_and_click(page, target, down_px):
-    """Charts and grids take a click only once the pointer has rested on them."""
+    """Grids take a click only once the pointer has rested on them."""
     page.wait_for_timeout(1500)
     box = target.bounding_box()
     page.mouse.move(box["x"] + 200, box["y"] + down_px, steps=4)
@@ -46,12 +46,12 @@ def test_a_page_is_found_opened_and_its_elements_are_tied_to_their_boxes(filled)
     expect(page.get_by_role("button", name="Open (")).to_have_count(1)
     page.get_by_role("button", name="Open (").click()
     filled.shows("Over the nights: Stay out after the sun goes in")
-    point_and_click(page, page.locator(".barlayer .point").nth(2), 100)
+    page.locator("rect[data-index='2']").click()
     filled.shows("Over the nights: A lit tent")
     point_and_click(page, page.get_by_test_id("stDataFrame"), 33 * 4.5)
     filled.shows("Over the nights: Find your lantern", "#shop-now")
     page.get_by_text("Scanpath").click()
-    expect(page.locator(".scatterlayer .textpoint")).to_have_count(5)
+    expect(page.locator("svg:has(image) circle")).to_have_count(5)
 
 
 def test_the_other_views_show_the_demo(filled):
@@ -64,7 +64,7 @@ def test_the_other_views_show_the_demo(filled):
     }.items():
         filled.page.get_by_role("tab", name=tab).click()
         filled.shows(f"Download {last}")
-    filled.open("Drives", "1. Track", "Measured gaze on it")
+    filled.open("Drives", "1. Track", "measured gaze on it")
     filled.page.get_by_role("tab", name="Against measured gaze").click()
     filled.shows("Not looked at")
     filled.open("Runs", "Nothing failed.")

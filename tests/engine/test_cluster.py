@@ -36,7 +36,7 @@ def test_a_worker_with_another_version_is_named_before_any_work(site, store, tmp
 
 
 def test_a_store_that_workers_cannot_see_is_named_before_any_work(cluster, tmp_path):
-    job = Job(Run(Store.at(tmp_path / "only-on-the-driver"), "a"), print, print)
+    job = Job(Run(Store.at(tmp_path / "only-on-the-driver"), "a"), {}, print, print)
     with remote_cluster(cluster.address) as client, pytest.raises(GazelineError) as error:
         execute(client, job, Dispatcher([(0, [{}])], str, 0), print, 5)
     assert "cannot see the store" in str(error.value)

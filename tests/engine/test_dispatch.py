@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeline.engine.dispatch import Dispatcher
-from gazeline.engine.orders import Attempt, HostBusyError, Outcome
+from gazeline.engine.tasks import Attempt, HostBusyError, TaskResult
 from gazeline.errors import ItemError
 
 pytestmark = pytest.mark.usefixtures("real_waits")
@@ -32,9 +32,9 @@ class Night:
         batches = enumerate(items[at : at + size] for at in range(0, len(items), size))
         dispatcher, now, running = Dispatcher(batches, lambda item: item["host"], 2), 0.0, []
         for _ in range(200 * len(pages) + 100):
-            for errand in dispatcher.take(self.threads, now):
-                end, outcome = self._carry_out(errand.order, now)
-                heapq.heappush(running, (end, errand.order.batch, errand, outcome))
+            for assignment in dispatcher.take(self.threads, now):
+                end, result = self._perform(assignment.task, now)
+                heapq.heappush(running, (end, assignment.task.batch, assignment, result))
             if (look_at := dispatcher.next_look(self.threads, now)) is None:
                 assert sorted(self.ended) == list(range(len(pages)))
                 return self
@@ -44,27 +44,27 @@ class Night:
                 dispatcher.report(*heapq.heappop(running)[2:], now)
         raise AssertionError("It never ends.")
 
-    def _carry_out(self, order, now):
-        outcome, left_alone = Outcome("worker"), set()
-        for place, host in order.places.items():
-            page, failure = order.items[place]["page"], order.verdicts.get(place)
+    def _perform(self, task, now):
+        result, left_alone = TaskResult("worker"), set()
+        for place, host in task.places.items():
+            page, failure = task.items[place]["page"], task.verdicts.get(place)
             if not failure:
                 if host in left_alone:
                     continue
                 seconds, failure = self.answer(host, page, now)
                 if isinstance(failure, HostBusyError):
-                    outcome.waits[host] = failure
+                    result.waits[host] = failure
                     left_alone.add(host)
                     continue
                 now, self.tries[page] = now + seconds, self.tries[page] + 1
-                outcome.attempts[place] = Attempt(seconds, failure)
+                result.attempts[place] = Attempt(seconds, failure)
                 left_alone |= {host} if seconds > 2 or failure is BUSY else set()
-                if failure and place not in order.last_tries:
+                if failure and place not in task.last_tries:
                     continue
             assert page not in self.ended
-            self.ended[page], outcome.done[place] = (now, failure), None
-        outcome.is_staged = len(order.done) + len(outcome.done) == len(order.items)
-        return now, outcome
+            self.ended[page], result.done[place] = (now, failure), None
+        result.is_staged = len(task.done) + len(result.done) == len(task.items)
+        return now, result
 
     def failed(self):
         return sorted(page for page, (_, failure) in self.ended.items() if failure)

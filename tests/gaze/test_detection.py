@@ -69,7 +69,7 @@ def test_fractions_stay_fractions_and_recordings_stay_apart():
 
 
 def test_a_long_recording_is_cut_between_fixations(monkeypatch):
-    monkeypatch.setattr("gazeline.gaze.stretches.LONGEST_STRETCH", 5000)
+    monkeypatch.setattr("gazeline.gaze.segments.LONGEST_SEGMENT", 5000)
     gaze = synthetic_gaze(100)
     assert_found(detect_fixations(gaze.samples), gaze.fixations, 25, 3)
 

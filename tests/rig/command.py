@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from unittest import mock
 import numpy as np
 import polars as pl
 import psutil
+import pyarrow.parquet as pq
 from PIL import Image
 
 import gazeline
@@ -124,3 +126,14 @@ def named_like(processes, word):
 
 def with_env(**variables):
     return {**os.environ, **{name: str(value) for name, value in variables.items()}}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def rewrite(store, name, run_id, change):
+    """Make a run's table as another release would have written it."""
+    for path in Path(store, name).rglob("*.parquet"):
+        if run_id in (path.stem, path.parent.name):
+            pq.write_table(change(pq.read_table(path)), path)

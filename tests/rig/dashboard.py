@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import httpx
 from playwright.sync_api import expect, sync_playwright
 
-from gazeline.web.chromium import find_chromium
+from gazeline.browser.chromium import find_chromium
 from tests.rig.command import free_port, start, wait_until
 
 expect.set_options(timeout=40_000)
@@ -16,7 +16,7 @@ expect.set_options(timeout=40_000)
 def chromium():
     with sync_playwright() as playwright:
         path = find_chromium(os.environ.get("GAZELINE_BROWSER"))
-        yield playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield playwright.chromium.launch(executable_path=path)
 
 
 class Dashboard:

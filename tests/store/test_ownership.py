@@ -12,8 +12,8 @@ import polars as pl
 import pytest
 
 from gazeline.inputs.files import Files
+from gazeline.pipelines import all_tables
 from gazeline.store.store import Store
-from gazeline.store.tables import TABLES
 from tests.rig.clips import write_clip
 from tests.rig.command import on_disk, run, statuses, table
 
@@ -38,7 +38,7 @@ def foreign_files(dice, copies):
     files = {}
     for _ in range(150):
         folder = dice.choice(
-            [dice.choice(list(TABLES)), "pages", "reports", "_staging", "files", "runs"]
+            [dice.choice(list(all_tables())), "pages", "reports", "_staging", "files", "runs"]
         )
         run_id = dice.choice([*RUNS, "monday", "q4", "_scratch", "ab"])
         name = dice.choice(HARMLESS_NAMES + GAZELINES_NAMES * (run_id not in RUNS))

@@ -8,6 +8,7 @@ import polars.selectors as cs
 import pytest
 
 from gazeline.errors import StoreError
+from gazeline.pipelines import catalog
 from gazeline.store.lease import working
 from gazeline.store.prune import plan_pruning, prune
 from gazeline.store.run import Run
@@ -63,10 +64,10 @@ def nights(pages, site, store):
 
 
 def test_what_comes_into_use_or_grows_old_after_the_preview_stays(nights, pages, site, store):
-    plan = plan_pruning(Store.at(store), datetime(2100, 1, 1, tzinfo=UTC))
+    plan = plan_pruning(Store.at(store), catalog(), datetime(2100, 1, 1, tzinfo=UTC))
     assert plan.files.count == 14
     pages(f"{site.origin}/page-0", "--run-id", "later")
-    done = prune(Store.at(store), plan)
+    done = prune(Store.at(store), catalog(), plan)
     assert (list(done.runs), done.files.count) == (["new", "old"], 7)
     assert set(Store.at(store).entries("files")) == files_in_use(store)
 

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 import gazeline
-from gazeline.store.schemas import schema_files
-from gazeline.store.tables.runs import FAILURES
+from gazeline.store.run_tables import FAILURES
+from infra.reference import schema_files
 from tests.rig.command import ROOT
 
 ROW = dict.fromkeys(FAILURES.arrow_schema.names, "a")

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gazeline.cli.options import Out
-from gazeline.cli.pages import show_changes, show_top_elements, show_watches
-from gazeline.cli.terminal import say
 from gazeline.errors import GazelineError, InputError
+from gazeline.terminal import say
 
 PAGES_SHOWN = 3
 
@@ -17,9 +16,10 @@ def demo(out: Out = "demo-store") -> None:
     """Run every pipeline on inputs of Gazeline's own, into ./demo-store. It needs no network."""
     from gazeline.cli.running import run_to_the_end
     from gazeline.example import drive, shop
+    from gazeline.pipelines.pages.printing import print_changes, print_top_elements, print_watches
+    from gazeline.pipelines.pages.tables import ELEMENTS, PAGES
     from gazeline.store.reading import first_failures, read_rows
     from gazeline.store.run import Run, new_run_id
-    from gazeline.store.tables.pages import ELEMENTS, PAGES
 
     if "://" in out:
         raise InputError("The demo's store must be a folder.")
@@ -28,8 +28,9 @@ def demo(out: Out = "demo-store") -> None:
         inputs = Path(tempfile.mkdtemp(prefix="inputs-", dir=inputs.parent))
 
     def run(name: str, run_id: str, sources: list[str], **settings: Any) -> Run:
-        flags = {"out": out, "config": os.devnull, "run_id": f"{run_id}-{stamp}", **settings}
-        done = run_to_the_end(name, sources, flags)[0].run
+        done = run_to_the_end(
+            name, sources, out, settings, f"{run_id}-{stamp}", os.devnull
+        ).request.run
         for failure in first_failures(done, 1)[0]:
             raise GazelineError(
                 f"{failure['item']} failed: {failure['cause']} Try `gazeline doctor`."
@@ -50,10 +51,10 @@ def demo(out: Out = "demo-store") -> None:
     run("drives", "drawn-drive-synthetic-gaze", [video], boxes=boxes, gaze=driver, tolerance_deg=1)
     run("terms", "terms", [], pages_run=pages.id, vectors=10)
     say()
-    show_top_elements(pages, PAGES_SHOWN)
+    print_top_elements(pages, PAGES_SHOWN)
     say("On the second night, a banner went up on the shop page:")
-    show_changes(pages, 5)
-    show_watches(pages)
+    print_changes(pages, 5)
+    print_watches(pages)
     say()
     say("The gaze in this store is synthetic, and says nothing of how good the models are.", "dim")
     say(f"Report: {pages.store.path(pages.report_name)}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gazeline.cli.options import option
-from gazeline.cli.terminal import out, plain
+from gazeline.terminal import out, plain
 
 if TYPE_CHECKING:
     from gazeline.road.precision import Precision
@@ -23,8 +23,10 @@ def detectors(
     ] = False,
 ) -> None:
     """Compare billboard detectors on a test set, by average precision and speed."""
-    from gazeline.inputs.files import Files, absolute
-    from gazeline.road.detector import SHIPPED, load_detector
+    from gazeline.inputs.files import Files
+    from gazeline.inputs.locations import absolute
+    from gazeline.road import SHIPPED
+    from gazeline.road.detector import load_detector
     from gazeline.road.labels import labelled_pictures
     from gazeline.road.precision import measure
     from gazeline.training.detector.scenes import split
@@ -32,10 +34,8 @@ def detectors(
     files = Files()
     pictures = labelled_pictures(files, absolute(labelled))
     chosen = split(pictures)[1] or pictures if held_out else pictures
-    show_precision(
-        "Detector",
-        {it: measure(load_detector(it, files), files, chosen) for it in detector or [SHIPPED]},
-    )
+    models = {name: load_detector(name, files) for name in detector or [SHIPPED]}
+    show_precision("Detector", {name: measure(models[name], files, chosen) for name in models})
 
 
 def show_precision(title: str, scores: dict[str, "Precision"]) -> None:
@@ -44,10 +44,11 @@ def show_precision(title: str, scores: dict[str, "Precision"]) -> None:
     table = Table(Column(title, overflow="fold"), box=None, header_style="dim")
     for name in ("Pictures", "Boards", "AP@0.5", "AP@0.5:0.95", "Recall", "False a picture", "ms"):
         table.add_column(name, justify="right")
-    for name, it in scores.items():
+    for name, score in scores.items():
         shares = (
-            "" if value is None else f"{value:.3f}" for value in (it.ap50, it.ap50_95, it.recall)
+            "" if value is None else f"{value:.3f}"
+            for value in (score.ap50, score.ap50_95, score.recall)
         )
-        rest = f"{it.false_per_picture:.2f}", f"{it.milliseconds:.0f}"
-        table.add_row(plain(name), str(it.pictures), str(it.boards), *shares, *rest)
+        rest = f"{score.false_per_picture:.2f}", f"{score.milliseconds:.0f}"
+        table.add_row(plain(name), str(score.pictures), str(score.boards), *shares, *rest)
     out.print(table)

@@ -9,9 +9,11 @@ from typing import Literal
 
 import typer
 
+from gazeline.browser.options import CaptureOptions
 from gazeline.cli import options
-from gazeline.cli.terminal import say
 from gazeline.errors import GazelineError, ItemError
+from gazeline.pipelines import PIPELINES
+from gazeline.terminal import say
 
 Finding = tuple[Literal["ok", "note", "missing"], str]
 
@@ -40,10 +42,10 @@ def doctor(config: options.Config = None) -> None:
 def _findings(config: str | None) -> Iterator[Finding]:
     from gazeline.engine.cluster import remote_cluster
     from gazeline.engine.versions import versions
-    from gazeline.pipelines.pages.settings import PagesSettings
+    from gazeline.pipelines.config import load_settings
 
     yield "ok", f"Gazeline {versions()['gazeline']} on Python {versions()['python']}"
-    settings = PagesSettings.load({}, config)
+    settings = load_settings(PIPELINES["pages"], {}, config)
     yield from _browser(settings.browser, settings.sandbox)
     yield from _fonts()
     for extra, (name, package, use) in _EXTRAS.items():
@@ -63,14 +65,14 @@ def _findings(config: str | None) -> Iterator[Finding]:
 
 
 def _browser(program: str | None, sandbox: bool) -> Iterator[Finding]:
+    from gazeline.browser.browser import Browser
+    from gazeline.browser.chromium import find_chromium
+    from gazeline.browser.visit import Visit
     from gazeline.example import SITE
-    from gazeline.web.browser import Browser
-    from gazeline.web.chromium import find_chromium
-    from gazeline.web.visit import Visit
 
     browser = Browser(program, sandbox)
     try:
-        browser.capture(Visit((SITE / "index.html").as_uri(), offline=True))
+        browser.capture(Visit((SITE / "index.html").as_uri(), CaptureOptions(offline=True)))
         yield "ok", f"Chromium {browser.version()} at {find_chromium(program)} captures pages"
         if not sandbox or os.geteuid() == 0:
             yield "note", "Chromium's sandbox is off. It is on by default for every user but root."

@@ -7,25 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from gazeline.cli.outputs import write_output
-from gazeline.cli.terminal import say
 from gazeline.drawing.svg import MARK
 from gazeline.errors import InputError
+from gazeline.pipelines import PIPELINES
+from gazeline.pipelines.config import load_settings
 from gazeline.pipelines.terms.explaining import explain, find_page
 from gazeline.pipelines.terms.report import word_chart
-from gazeline.pipelines.terms.settings import TermsSettings
+from gazeline.pipelines.terms.tables import RELATED_TERMS, TERM_BACKGROUND, TERM_VECTORS
 from gazeline.store.content import digest
 from gazeline.store.parts import Rows
 from gazeline.store.reading import existing_store, finished_run, latest_run
 from gazeline.store.run import Run
-from gazeline.store.tables.terms import RELATED_TERMS, TERM_BACKGROUND, TERM_VECTORS
+from gazeline.terminal import say
 from gazeline.terms.background import KINDS, MOST_WANTED, choose_background
 from gazeline.terms.related import AXES
 
 
 def wanted_vector(text: str) -> list[float]:
     with suppress(ValueError):
-        values = [float(it) for it in re.split(r"[,;\s]+", text.strip())]
-        if len(values) == len(KINDS) and all(0 <= it <= MOST_WANTED for it in values):
+        values = [float(part) for part in re.split(r"[,;\s]+", text.strip())]
+        if len(values) == len(KINDS) and all(0 <= value <= MOST_WANTED for value in values):
             return values
     raise InputError(f"--want takes three numbers from 0 to {MOST_WANTED:g}, such as 0.5,2,1.")
 
@@ -37,12 +38,19 @@ def has_terms(store: str) -> bool:
 
 
 def explain_word(
-    word: str, page: str, wanted: Sequence[float], plot: str | None, flags: dict[str, Any]
+    word: str,
+    page: str,
+    wanted: Sequence[float],
+    plot: str | None,
+    out: str,
+    run_id: str | None,
+    settings: dict[str, Any],
+    config: str | None,
 ) -> None:
-    store, run_id = existing_store(flags.pop("out")), flags.pop("run_id")
+    store = existing_store(out)
     run = finished_run(store, run_id, "terms") if run_id else latest_run(store, "terms")
-    config, row = flags.pop("config"), find_page(run, page)
-    rows = explain(run, row, word, TermsSettings.load(flags, config))
+    row = find_page(run, page)
+    rows = explain(run, row, word, load_settings(PIPELINES["terms"], settings, config))
     say(f"{word}, in {row['title'] or row['url']} (about {row['principal_term']})", "bold")
     _show_vector(rows)
     for (kind,), items in choose_background(rows[TERM_BACKGROUND.name], wanted).group_by(

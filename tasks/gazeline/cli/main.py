@@ -14,32 +14,20 @@ from gazeline.cli.dashboard import dashboard
 from gazeline.cli.demo import demo
 from gazeline.cli.detectors import detectors
 from gazeline.cli.doctor import doctor
-from gazeline.cli.drives import drives
-from gazeline.cli.gaze import gaze
-from gazeline.cli.pages import pages
+from gazeline.cli.pipelines import command_for
 from gazeline.cli.prune import prune
 from gazeline.cli.report import report
 from gazeline.cli.retry import retry
-from gazeline.cli.terminal import Warnings, complain
 from gazeline.cli.terms import terms
 from gazeline.cli.train import train
 from gazeline.errors import GazelineError
+from gazeline.pipelines import PIPELINES
+from gazeline.terminal import Warnings, complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    pages,
-    compare,
-    gaze,
-    drives,
-    terms,
-    dashboard,
-    detectors,
-    report,
-    retry,
-    prune,
-    demo,
-    doctor,
-):
+for name, pipeline in PIPELINES.items():
+    app.command(name, help=pipeline.summary)(terms if name == "terms" else command_for(pipeline))
+for command in (compare, dashboard, detectors, report, retry, prune, demo, doctor):
     app.command()(command)
 app.add_typer(train, name="train")
 

@@ -1,8 +1,15 @@
-"""The options that every pipeline's command takes."""
+"""The commands' options. Those for settings follow from the settings' declarations."""
 
+import inspect
+from collections.abc import Callable, Iterable
+from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
+
+from gazeline.inputs.options import Setting
+
+Command = Callable[..., None]
 
 
 def option(text: str, panel: str | None = None, metavar: str | None = None, *names: str) -> Any:
@@ -11,8 +18,8 @@ def option(text: str, panel: str | None = None, metavar: str | None = None, *nam
     )
 
 
-def sources(metavar: str, text: str) -> Any:
-    return typer.Argument(metavar=metavar, help=text, show_default=False)
+def sources(text: str, metavar: str = "SOURCE") -> Any:
+    return typer.Argument(metavar=metavar or None, help=text, show_default=False)
 
 
 Out = Annotated[str, option("The store: a folder or an s3:// URL.", None, "STORE")]
@@ -20,14 +27,34 @@ StoreArgument = Annotated[str, typer.Argument(help="A folder or an s3:// URL.", 
 RunId = Annotated[
     str | None, option("Name the run. The same command with it resumes.", "Running", "ID")
 ]
-Scheduler = Annotated[str | None, option("Run on this Dask cluster.", "Running", "ADDRESS")]
-Workers = Annotated[
-    int | None, option("Local worker processes; by default one per core.", "Running", "N")
-]
 Config = Annotated[
     str | None, option("Settings file; by default ./gazeline.toml.", "Running", "FILE")
 ]
-MaxFailureRate = Annotated[
-    float | None,
-    option("Exit with 1 if a greater share fails; by default 0.1.", "Running", "SHARE"),
-]
+
+
+def with_settings(settings: Iterable[Setting]) -> Callable[[Command], Command]:
+    """Give a command a flag for each setting. It gets their values as `**settings`."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        keywords = (parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in own)
+        flags = (
+            Parameter(setting.name, Parameter.KEYWORD_ONLY, default=None, annotation=_flag(setting))
+            for setting in settings
+            if setting.flag
+        )
+        vars(command)["__signature__"] = inspect.Signature([*flags, *keywords])
+        return command
+
+    return decorate
+
+
+def _flag(setting: Setting) -> Any:
+    flag, text, metavar = setting.flag or "", setting.help.replace("`", ""), setting.metavar
+    if setting.kind is bool:
+        return Annotated[bool | None, option(text, setting.group, None, f"{flag}/--no-{flag[2:]}")]
+    if setting.kind in (list, dict):
+        return Annotated[
+            list[str] | None, option(f"{text} Repeatable.", setting.group, metavar, flag)
+        ]
+    return Annotated[setting.kind | None, option(text, setting.group, metavar, flag)]

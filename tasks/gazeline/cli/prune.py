@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gazeline.cli.options import StoreArgument, option
-from gazeline.cli.terminal import counted, say
 from gazeline.errors import InputError
+from gazeline.pipelines import catalog
+from gazeline.terminal import counted, say
 
 if TYPE_CHECKING:
     from gazeline.store.prune import Pruning
@@ -37,13 +38,13 @@ def prune(
     from gazeline.store.reading import existing_store
 
     target, cutoff = existing_store(store), parse_cutoff(before)
-    plan = pruning.plan_pruning(target, cutoff)
+    plan = pruning.plan_pruning(target, catalog(), cutoff)
     _preview(plan, list_files)
     signal.siginterrupt(signal.SIGINT, True)  # Polars has made Ctrl-C wait for the answer.
     if not yes and not (sys.stdin.isatty() and typer.confirm("Delete them?")):
         say("Nothing was deleted. Add --yes to delete.")
         return
-    done = pruning.prune(target, plan)
+    done = pruning.prune(target, catalog(), plan)
     say(f"Dropped {counted(len(done.runs), 'run')} and {counted(done.files.count, 'file')}.")
     if done.at_work and plan.files.count and not plan.at_work:
         say(_why_files_stay(done))

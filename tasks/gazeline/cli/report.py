@@ -7,8 +7,8 @@ from typing import IO, Annotated
 
 from gazeline.cli.options import StoreArgument, option
 from gazeline.cli.outputs import refuse_foreign, write_output
-from gazeline.cli.terminal import say
 from gazeline.errors import GazelineError, InputError
+from gazeline.terminal import say
 
 DEFAULT_COPY = "gazeline-report"
 
@@ -26,8 +26,8 @@ def report(
     ] = None,
 ) -> None:
     """Say where a run's report is, or make a copy of it that stands alone."""
-    from gazeline.inputs.files import is_s3
-    from gazeline.pipelines.reports import STORE_FROM_REPORT
+    from gazeline.engine.reports import STORE_FROM_REPORT
+    from gazeline.inputs.locations import is_s3
     from gazeline.store.ownership import is_report
     from gazeline.store.reading import existing_store, latest_run
     from gazeline.store.run import Run

@@ -6,28 +6,28 @@ from typing import Annotated, Any
 import typer
 
 from gazeline.cli import options
-from gazeline.cli.options import option
-from gazeline.cli.pages import show_results
-from gazeline.cli.terminal import say
+from gazeline.engine.settings import Settings
 from gazeline.errors import InputError
+from gazeline.pipelines import PIPELINES
 from gazeline.redaction import MASK
+from gazeline.terminal import say
 
 
+@options.with_settings(
+    setting
+    for setting in PIPELINES["pages"].settings.declared()
+    if setting.name in (*Settings.model_fields, "timeout_s")
+)
 def retry(
     run: Annotated[str, typer.Argument(help="A finished run of the store.", show_default=False)],
     out: options.Out,
     sources: Annotated[
         list[str] | None,
-        options.sources("[SOURCE...]", "The run's sources again, if they held secrets."),
-    ] = None,
-    timeout: Annotated[
-        float | None, option("Another time limit for a page.", None, "SECONDS")
+        options.sources("The run's sources again, if they held secrets."),
     ] = None,
     run_id: options.RunId = None,
-    scheduler: options.Scheduler = None,
-    workers: options.Workers = None,
     config: options.Config = None,
-    max_failure_rate: options.MaxFailureRate = None,
+    **settings: Any,
 ) -> None:
     """Try a finished run's failed items again, as a new run with the same settings."""
     from gazeline.cli.running import finish, run_to_the_end
@@ -47,22 +47,18 @@ def retry(
         raise InputError(f"Run {run} only scored the captures of {captured_in}. Retry that one.")
     if not sources and any(MASK in source for source in record["sources"]):
         raise InputError(f"The sources of run {run} held secrets. Give them again, after {run}.")
-    name, flags = record["pipeline"], _settings_of(record, config)
-    if name == "pages":
-        flags |= {"retry_of": run} | ({"timeout_s": timeout} if timeout else {})
+    name, given = record["pipeline"], _settings_of(record, config)
+    if "retry_of" in PIPELINES[name].settings.model_fields:
+        given["retry_of"] = run
     else:
         say(f"The results of `{name}` depend on all its items, so all are done again.", "dim")
-    flags |= {"out": out, "run_id": run_id, "config": config, "max_failure_rate": max_failure_rate}
-    flags |= {"scheduler": scheduler, "workers": workers}
-    request, done = run_to_the_end(name, sources or record["sources"], flags)
-    if name == "pages":
-        show_results(request.run, done)
-    finish(name, request, done)
+    given |= {key: value for key, value in settings.items() if value is not None}
+    finish(run_to_the_end(name, sources or record["sources"], out, given, run_id, config))
 
 
 def _settings_of(record: dict[str, Any], config: str | None) -> dict[str, Any]:
     """The run's settings, but for those with secrets. These must come from where they came from."""
-    from gazeline.pipelines import pipeline_named
+    from gazeline.pipelines.config import load_settings
 
     recorded: dict[str, Any] = json.loads(record["settings"])
     # The record does not say which of a site's settings are its own.
@@ -72,7 +68,7 @@ def _settings_of(record: dict[str, Any], config: str | None) -> dict[str, Any]:
         if value and (name == "sites" or MASK in json.dumps(value))
     }
     flags = {name: value for name, value in recorded.items() if name not in partial}
-    given = pipeline_named(record["pipeline"]).settings.load(flags, config).recorded()
+    given = load_settings(PIPELINES[record["pipeline"]], flags, config).recorded()
     for name in partial:
         if not given[name]:
             raise InputError(

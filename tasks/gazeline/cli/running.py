@@ -1,63 +1,46 @@
 """Run any pipeline from the terminal, with a progress bar and a closing summary."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import typer
 from rich import progress
-from rich.table import Table
 
-from gazeline.cli.terminal import complain, counted, err, out, plain, say
+from gazeline.engine.progress import Listener, Progress
+from gazeline.engine.runner import Runner
 from gazeline.errors import GazelineError, InputError
-from gazeline.inputs.files import is_s3
-from gazeline.pipelines import pipeline_named, steps
-from gazeline.pipelines.metric_means import by_model, overall_metrics, training_warnings
-from gazeline.pipelines.pipeline import Pipeline, Request, Round, S
-from gazeline.pipelines.workers import Workers
+from gazeline.inputs.locations import is_s3
+from gazeline.pipelines.config import runner_for
 from gazeline.store.reading import first_failures
-from gazeline.store.run import Run, new_run_id
-from gazeline.store.store import Store
+from gazeline.store.run import Run
+from gazeline.terminal import complain, counted, err, say
 
 FAILURES_SHOWN = 5
 INTERRUPTED = 130
-WORTH_RETRYING = {
-    "timeout",
-    "unreachable",
-    "http_error",
-    "rate_limited",
-    "crashed",
-    "worker_killed",
-}
-
-
-def run_pipeline(
-    name: str,
-    sources: list[str] | None,
-    flags: dict[str, Any],
-    show_results: Callable[[Run, dict[str, Any]], None],
-    **renamed: str,
-) -> None:
-    """Flags other than `out`, `run_id` and `config` are settings, of their name or as `renamed`."""
-    request, record = run_to_the_end(
-        name, sources or [], {renamed.get(it, it): flags[it] for it in flags}
-    )
-    show_results(request.run, record)
-    finish(name, request, record)
+STEPS = {"plan": "Planning", "process": "Working", "publish": "Publishing"}
+_FROM_THE_SITE = {"timeout", "unreachable", "http_error", "rate_limited"}
+WORTH_RETRYING = _FROM_THE_SITE | {"crashed", "worker_killed"}
 
 
 def run_to_the_end(
-    name: str, sources: list[str], flags: dict[str, Any]
-) -> tuple[Request[Any], dict[str, Any]]:
-    pipeline, given = pipeline_named(name), dict(flags)
-    run = Run(Store.at(given.pop("out")), given.pop("run_id") or new_run_id())
-    config = given.pop("config")
-    settings = pipeline.settings.load(given, config)
-    request = Request(run, sources, settings)
+    name: str,
+    sources: Iterable[str],
+    out: str,
+    settings: Mapping[str, Any],
+    run_id: str | None = None,
+    config: str | None = None,
+) -> Runner:
+    runner = runner_for(name, sources, out, settings, run_id, config)
+    run = runner.request.run
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    resume = f"Finished work is kept. To resume, repeat the command with --run-id {request.run.id}"
+    resume = f"Finished work is kept. To resume, repeat the command with --run-id {run.id}"
     try:
-        return request, _run_steps(pipeline, request)
+        if run.record():
+            err.print(f"Run {run.id}: finished earlier", style="dim", soft_wrap=True)
+        with _progress_bar() as listener:
+            runner.run_all(listener)
     except KeyboardInterrupt:
         complain(f"Stopped. {resume}")
         raise typer.Exit(INTERRUPTED) from None
@@ -65,70 +48,13 @@ def run_to_the_end(
         raise
     except GazelineError as error:
         raise GazelineError(f"{error} {resume}") from error
+    return runner
 
 
-def finish(name: str, request: Request[Any], record: dict[str, Any]) -> None:
-    pipeline = pipeline_named(name)
-    _summarise(request.run, record, pipeline.rounds)
-    steps.check(pipeline, request, record)
-
-
-def show_metrics(run: Run, titles: dict[str, str]) -> None:
-    table, overall = Table("Model", box=None, header_style="dim"), overall_metrics(run)
-    for title in titles.values():
-        table.add_column(title.partition(" (")[0], justify="right")
-    for model, values in by_model(overall).items():
-        table.add_row(
-            plain(model), *("" if values.get(it) is None else f"{values[it]:.3f}" for it in titles)
-        )
-    if len(overall):
-        out.print(table)
-    for warning in training_warnings(overall):
-        say(warning, "yellow")
-
-
-def _run_steps(pipeline: Pipeline[S], request: Request[S]) -> dict[str, Any]:
-    bar = progress.Progress(
-        progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}"),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=err,
-        transient=True,
-        disable=not err.is_terminal,
-        refresh_per_second=4,
-    )
-    with bar:
-        with Workers(request.settings) as workers:
-            for number in range(len(pipeline.rounds)):
-                _run_round(pipeline, request.in_round(number), workers, bar)
-        bar.add_task("Publishing", total=None)
-        return steps.publish(pipeline, request)
-
-
-def _run_round(
-    pipeline: Pipeline[S], request: Request[S], workers: Workers, bar: progress.Progress
-) -> None:
-    task, failures = bar.add_task("Planning", total=None), 0
-    remaining, nouns = steps.plan(pipeline, request), pipeline.rounds[request.run.round].nouns
-    state = counted(remaining.items, *nouns) if remaining.items else "finished earlier"
-    resumed = f", {remaining.items_staged:,} done earlier" if remaining.items_staged else ""
-    if remaining.items or not request.run.round:
-        err.print(f"Run {request.run.id}: {state}{resumed}", style="dim", soft_wrap=True)
-    bar.update(task, description="Working", total=remaining.items, completed=remaining.items_staged)
-
-    def advance(items: int, failed: int) -> None:
-        nonlocal failures
-        failures += failed
-        description = f"Working, {failures:,} failed" if failures else "Working"
-        bar.update(task, advance=items, description=description)
-
-    steps.process(pipeline, request, workers, advance)
-    bar.remove_task(task)
-
-
-def _summarise(run: Run, record: dict[str, Any], rounds: tuple[Round[S], ...]) -> None:
+def finish(runner: Runner, print_summary: Callable[[Run], None] | None = None) -> None:
+    """Show the run, and raise if its exit status is not 0."""
+    run, record, rounds = runner.request.run, runner.record(), runner.pipeline.rounds
+    (print_summary or runner.pipeline.report.print_summary)(run)
     failures, counts = first_failures(run, FAILURES_SHOWN)
     for failure in failures:
         say(f"{failure['status']}: {failure['item']}: {failure['cause']}", "yellow")
@@ -140,9 +66,43 @@ def _summarise(run: Run, record: dict[str, Any], rounds: tuple[Round[S], ...]) -
     else:  # Items of several kinds have no total that would mean anything.
         done = "Done"
     say(f"{done} in {seconds:,.1f} s: {', '.join(outcomes) or 'nothing failed'}", "bold")
-    if record["pipeline"] == "pages" and record["sources"] and counts.keys() & WORTH_RETRYING:
+    if (
+        hasattr(runner.request.settings, "retry_of")
+        and record["sources"]
+        and counts.keys() & WORTH_RETRYING
+    ):
         say(f"To try those again: gazeline retry {run.id} --out {run.store.url}", "dim")
     say(f"Tables: {run.store.url}")
     say(f"Report: {run.store.path(record['report_path'])}")
     if is_s3(run.store.url):
         say(f"To read it here: gazeline report {run.store.url} --run-id {run.id}", "dim")
+    runner.check()
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Listener]:
+    columns = progress.SpinnerColumn(), "{task.description}", progress.BarColumn()
+    bar = progress.Progress(
+        *(*columns, progress.MofNCompleteColumn(), progress.TimeRemainingColumn()),
+        console=err,
+        transient=True,
+        disable=not err.is_terminal,
+        refresh_per_second=4,
+    )
+    step = ""
+
+    def show(now: Progress) -> None:
+        nonlocal step
+        if now.step != step:
+            step, resumed = now.step, f", {now.done:,} done earlier" if now.done else ""
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task("", total=now.total or None, completed=now.done)
+            if now.total:
+                line = f"Run {now.run_id}: {now.total:,} {now.noun}{resumed}"
+                err.print(line, style="dim", soft_wrap=True)
+        failed = f", {now.failed:,} failed" if now.failed else ""
+        bar.update(bar.task_ids[0], completed=now.done, description=STEPS[now.step] + failed)
+
+    with bar:
+        yield show

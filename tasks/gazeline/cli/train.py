@@ -14,8 +14,8 @@ import typer
 from gazeline.cli.detectors import show_precision
 from gazeline.cli.options import StoreArgument, option, sources
 from gazeline.cli.outputs import refuse_foreign, write_output
-from gazeline.cli.terminal import counted, err, out, plain, say
 from gazeline.errors import GazelineError, InputError
+from gazeline.terminal import counted, err, out, plain, say
 from gazeline.training.progress import Progress
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def saliency(
             f"{model} cannot be trained. Start from {' or '.join(SHIPPED)}, or from a file."
         )
     by_run = _examples(store, run_id)
-    examples = [it for own in by_run.values() for it in own]
+    examples = [example for own in by_run.values() for example in own]
     with _progress() as progress:
         if new:
             count = steps or DISTILLING_STEPS
@@ -85,9 +85,7 @@ def saliency(
 
 @train.command()
 def detector(
-    sets: Annotated[
-        list[str], sources("SET...", "Pictures with YOLO, COCO, Vistas or CSV labels.")
-    ],
+    sets: Annotated[list[str], sources("Pictures with YOLO, COCO, Vistas or CSV labels.", "SET")],
     file: Annotated[str, option("The ONNX file to write.", None, "FILE", "--out")],
     then: Annotated[
         list[str] | None, option("Go on with this set. Repeatable.", None, "SET")
@@ -176,7 +174,9 @@ def _is_own_model(data: bytes) -> bool:
         model = onnx.load_from_string(data)
     except DecodeError:
         return False
-    return model.producer_name == PRODUCER or any(it.key == CARD_KEY for it in model.metadata_props)
+    return model.producer_name == PRODUCER or any(
+        prop.key == CARD_KEY for prop in model.metadata_props
+    )
 
 
 def _examples(location: str, run_ids: list[str] | None) -> dict[str, list["Example"]]:
@@ -184,7 +184,7 @@ def _examples(location: str, run_ids: list[str] | None) -> dict[str, list["Examp
     from gazeline.training.saliency.examples import read_examples
 
     store, by_run = existing_store(location), {}
-    for run in [finished_run(store, it, "gaze") for it in run_ids or ()] or [
+    for run in [finished_run(store, run_id, "gaze") for run_id in run_ids or ()] or [
         latest_run(store, "gaze")
     ]:
         settings = json.loads((run.record() or {})["settings"])
@@ -203,7 +203,13 @@ def _show_scores(scores: list["Score"], by_run: dict[str, list["Example"]]) -> N
     for run_id, examples in by_run.items():
         for model in dict.fromkeys(score.model for score in scores):
             ids = set(map(id, examples))
-            if own := [it for it in scores if it.model == model and id(it.example) in ids]:
-                means = (statistics.mean(getattr(it, name) for it in own) for name in ("nss", "cc"))
-                table.add_row(run_id, plain(model), str(len(own)), *(f"{it:.3f}" for it in means))
+            if own := [
+                score for score in scores if score.model == model and id(score.example) in ids
+            ]:
+                means = (
+                    statistics.mean(getattr(score, name) for score in own) for name in ("nss", "cc")
+                )
+                table.add_row(
+                    run_id, plain(model), str(len(own)), *(f"{mean:.3f}" for mean in means)
+                )
     out.print(table)

@@ -1,1 +1,1 @@
-"""The dashboard: Streamlit and Plotly over the published tables."""
+"""The dashboard: Streamlit over the published tables."""

@@ -11,12 +11,8 @@ from gazeline.errors import GazelineError
 from gazeline.store.store import Store
 
 VIEWS = {
-    "Pages": pages,
-    "Changes": changes,
-    "Gaze": gaze,
-    "Drives": drives,
-    "Terms": terms,
-    "Runs": runs,
+    view.__name__.rpartition(".")[2].title(): view
+    for view in (pages, changes, gaze, drives, terms, runs)
 }
 EYE = "<circle cx='12' cy='12' r='8' fill='#171c2b' stroke='#d61f4e' stroke-width='6'/>"
 ICON = f"<svg viewBox='0 0 24 24'>{EYE}</svg>"

@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 from polars import col
 
+from gazeline.elements.changes import HAS_OWN_NAME
+from gazeline.pipelines.pages.tables import ELEMENTS, PAGES
 from gazeline.store.reading import run_records, scan_runs
 from gazeline.store.run import Run
 from gazeline.store.store import Store
-from gazeline.store.tables.declaration import Table
-from gazeline.store.tables.pages import ELEMENTS, PAGES
-from gazeline.web.changes import HAS_OWN_NAME
+from gazeline.store.table import Table
 
 HISTORY_RUNS = 60
 
@@ -23,15 +23,17 @@ def scan(run: Run, table: Table) -> pl.LazyFrame:
 def matching(rows: pl.LazyFrame, words: str, *columns: str) -> pl.LazyFrame:
     """The rows that have each of the words in one of the columns."""
     text = pl.concat_str(columns, separator=" ", ignore_nulls=True).str.to_lowercase()
-    return rows.filter(True, *(text.str.contains(it, literal=True) for it in words.lower().split()))
+    return rows.filter(
+        True, *(text.str.contains(word, literal=True) for word in words.lower().split())
+    )
 
 
 def page_history(store: Store, page_id: str) -> pl.DataFrame:
     """The page's elements in the latest runs that captured it, each with its `night`."""
     records = [
-        it for it in run_records(store, "pages") if not json.loads(it["settings"])["from_run"]
+        row for row in run_records(store, "pages") if not json.loads(row["settings"])["from_run"]
     ]
-    pages = scan_runs(store, [it["run_id"] for it in records], PAGES)
+    pages = scan_runs(store, [record["run_id"] for record in records], PAGES)
     nights = pages.filter(page_id=page_id, status="ok").select(
         "run_id", "model", night="captured_at"
     )

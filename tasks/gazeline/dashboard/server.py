@@ -30,15 +30,6 @@ OPTIONS: dict[str, Any] = {
     "theme.headingFontSizes": ["1.9rem", "1.35rem", "1.1rem"],
     "theme.metricValueFontSize": "1.7rem",
     "theme.paddingTop": "0.25rem",
-    "theme.chartCategoricalColors": [
-        *COLOURS,
-        "#7b4fc9",
-        "#1b9ac4",
-        "#646c7d",
-        "#e58aa3",
-        "#9aa5dd",
-        "#8fbf5a",
-    ],
 }
 
 

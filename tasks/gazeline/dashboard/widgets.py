@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 import streamlit as st
 from polars import col
+from streamlit.components import v2 as components
 
 from gazeline.drawing.svg import MUTED
 from gazeline.store.reading import run_records
@@ -16,6 +17,12 @@ from gazeline.store.store import MissingFileError, Store
 
 MOST_ROWS = 2000
 _FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])"
+_CHART_SCRIPT = """export default ({ data, parentElement, setStateValue }) => {
+  const box = parentElement.querySelector("div");
+  box.innerHTML = data.svg;
+  box.firstChild.style.cssText = `display: block; max-height: ${data.height}px; max-width: 100%`;
+  box.onclick = ({ target: { dataset: { index } } }) => index && setStateValue("index", +index);
+}"""
 
 Columns = Mapping[str, str | tuple[str, str]]
 """For each column to show: its title, and perhaps a format such as `percent` or `%.2f`."""
@@ -28,11 +35,8 @@ def title(text: str) -> None:
 
 
 def note(text: str, *, one_line: bool = False, colour: str = MUTED) -> None:
-    flow = (
-        "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
-        if one_line
-        else "overflow-wrap:anywhere"
-    )
+    clipped = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
+    flow = clipped if one_line else "overflow-wrap:anywhere"
     st.html(f"<div style='color:{colour};{flow}'>{escape(text)}</div>")
 
 
@@ -49,7 +53,7 @@ def empty_state(what: str, command: str, store: Store) -> None:
 
 def choose_run(store: Store, pipeline: str, heading: str, command: str) -> Run | None:
     """The view's heading, and a choice of run beside it. Without any run, the empty state."""
-    records = {it["run_id"]: it for it in run_records(store, pipeline)}
+    records = {record["run_id"]: record for record in run_records(store, pipeline)}
     left, right = st.columns([3, 2], vertical_alignment="bottom")
     left.title(heading, anchor=False)
     if not records:
@@ -60,7 +64,7 @@ def choose_run(store: Store, pipeline: str, heading: str, command: str) -> Run |
         "Run",
         list(records),
         list(records).index(wanted) if wanted in records else 0,
-        format_func=lambda it: f"{records[it]['started_at']:%Y-%m-%d %H:%M} UTC · {it}",
+        format_func=lambda run_id: f"{records[run_id]['started_at']:%Y-%m-%d %H:%M} UTC · {run_id}",
         key=f"{pipeline}-run",
         label_visibility="collapsed",
     )
@@ -77,11 +81,8 @@ def table(
         label, form = (spec, None) if isinstance(spec, str) else spec
         if form == "percent":
             shown, form = shown.with_columns(col(name) * 100), "%.1f%%"
-        config[name] = (
-            st.column_config.NumberColumn(label, format=form, alignment="left")
-            if shown[name].dtype.is_numeric()
-            else label
-        )
+        numbers = st.column_config.NumberColumn(label, format=form, alignment="left")
+        config[name] = numbers if shown[name].dtype.is_numeric() else label
     if len(rows) > MOST_ROWS:
         note(f"The first {MOST_ROWS:,} of {len(rows):,} rows. The download has them all.")
     options |= {"column_config": config, "hide_index": True, "placeholder": "\u2013"}
@@ -103,25 +104,18 @@ def picture(store: Store, path: str | None, **options: Any) -> None:
         note("The picture is no longer in the store.")
 
 
-def plot(figure: Any, height: int, **options: Any) -> Any:
-    figure.update_layout(height=height, margin={"l": 0, "r": 0, "t": 8, "b": 0})
-    return st.plotly_chart(figure, config={"displayModeBar": False}, **options)
-
-
-def label(text: str, most: int = 60) -> str:
-    """Plotly reads some HTML in its labels."""
-    return escape(text if len(text) <= most else f"{text[: most - 1]}…", quote=False)
+def chart(svg: str, key: str, height_px: int) -> int | None:
+    """Show a chart of `gazeline.drawing`. Returns the `data-index` that was clicked last."""
+    component = components.component("chart", html="<div></div>", js=_CHART_SCRIPT)
+    data = {"svg": svg, "height": height_px}
+    clicked: int | None = component(data=data, key=key, on_index_change=lambda: None).get("index")
+    return clicked
 
 
 def download(name: str, rows: Callable[[], pl.DataFrame]) -> None:
     """The rows are read only when the button is pressed."""
-    st.download_button(
-        f"Download {name.replace('_', ' ')} as CSV",
-        lambda: as_csv(rows()),
-        f"{name}.csv",
-        "text/csv",
-        on_click="ignore",
-    )
+    label, file = f"Download {name.replace('_', ' ')} as CSV", f"{name}.csv"
+    st.download_button(label, lambda: as_csv(rows()), file, "text/csv", on_click="ignore")
 
 
 def as_csv(rows: pl.DataFrame) -> bytes:

@@ -17,7 +17,7 @@ def change_map(
     heatmaps: Sequence[Rgb], tops_px: Sequence[int], titles: Sequence[str], changes: pl.DataFrame
 ) -> Rgb:
     """`changes` are rows of `element_changes`, the largest first. Each has one number on both."""
-    height, width = max(map(len, heatmaps)), sum(it.shape[1] for it in heatmaps)
+    height, width = max(map(len, heatmaps)), sum(heatmap.shape[1] for heatmap in heatmaps)
     canvas = np.full(
         (height + HEADING_PX + GAP_PX, width + 3 * GAP_PX, 3), (243, 244, 248), np.uint8
     )
@@ -27,23 +27,15 @@ def change_map(
     ):
         shown = _marked(picture, top, numbered.drop_nulls(f"x_{side}"), side)
         canvas[HEADING_PX : HEADING_PX + len(shown), left : left + shown.shape[1]] = shown
-        marks.write(
-            canvas,
-            title,
-            left,
-            HEADING_PX - 18,
-            marks.INK,
-            size=24,
-            weight=700,
-            room_px=shown.shape[1],
-        )
+        baseline, room_px = HEADING_PX - 18, shown.shape[1]
+        marks.write(canvas, title, left, baseline, marks.INK, size=24, weight=700, room_px=room_px)
         left += shown.shape[1] + GAP_PX
     return canvas
 
 
 def _marked(picture: Rgb, top_px: int, changes: pl.DataFrame, side: str) -> Rgb:
     canvas, taken = picture.copy(), np.zeros(picture.shape[:2], bool)
-    boxes = changes.select(f"{it}_{side}" for it in BOX).to_numpy() - (0, top_px, 0, 0)
+    boxes = changes.select(f"{name}_{side}" for name in BOX).to_numpy() - (0, top_px, 0, 0)
     edges = pixel_corners(boxes, canvas.shape[1], len(canvas)).tolist()
     shown = [
         (box, row) for box, row in zip(edges, changes.to_dicts(), strict=True) if box[3] > box[1]

@@ -1,11 +1,13 @@
 """Small charts as SVG, which need no script and stay sharp at any size."""
 
+import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import polars as pl
 
-from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dot, line, svg, text
+from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dashes, dot, line, polyline, svg, text
 
 Estimate = tuple[float, float | None, float | None]
 """A value, and the ends of its interval."""
@@ -36,15 +38,14 @@ def line_chart(title: str, across: str, series: Mapping[str, Mapping[int, Estima
     """A line for each series, with a bar for each interval."""
     left, right, top, bottom = 38, 410, 46, 230
     places = sorted({place for points in series.values() for place in points})
-    values = [
-        end for it in series.values() for row in it.values() for end in row if end is not None
-    ]
+    estimates = (estimate for points in series.values() for estimate in points.values())
+    values = [end for estimate in estimates for end in estimate if end is not None]
     ticks, span = _ticks(values, 4), (places[0] - 0.4, places[-1] + 0.4)
     parts = [text(0, 14, title, INK, "start", weight=600), text((left + right) / 2, 264, across)]
     for tick in ticks:
         y = np.interp(tick, ticks[[0, -1]], (bottom, top))
         parts += [line(left, y, right, y, GRID), text(left - 6, y + 4, f"{tick:g}", anchor="end")]
-    parts += [text(np.interp(it, span, (left, right)), 246, str(it)) for it in places]
+    parts += [text(np.interp(place, span, (left, right)), 246, str(place)) for place in places]
     for index, (name, points) in enumerate(series.items()):
         colour, path = COLOURS[index % len(COLOURS)], []
         parts += [
@@ -57,36 +58,66 @@ def line_chart(title: str, across: str, series: Mapping[str, Mapping[int, Estima
             y, start, end = np.interp(ends, ticks[[0, -1]], (bottom, top))
             parts += [line(x, start, x, end, colour), dot(x, y, colour)]
             path.append((x, y))
-        parts.append(_polyline([it[0] for it in path], [it[1] for it in path], colour))
+        parts.append(polyline([point[0] for point in path], [point[1] for point in path], colour))
     return svg(title, 420, 270, parts)
 
 
 def timeline_chart(
-    points: Sequence[tuple[float, float, bool | None]], threshold: float | None
+    points: Sequence[tuple[float, float, bool | None]], threshold: float | None, zoom: int = 1
 ) -> str:
     """A value over time, with a band wherever the third of a point's values is true."""
     times, values, marked = zip(*points[:: len(points) // 200 + 1], strict=True)
-    top = 1.1 * max(*values, threshold or 0, 1e-6)
-    across, down = (
-        np.interp(times, (times[0], times[-1]), (1, 239)),
-        np.interp(values, (0, top), (43, 2)),
-    )
-    step = 238 / max(1, len(times) - 1)
+    top, width, height = 1.1 * max(*values, threshold or 0, 1e-6), 240 * zoom, 44 * zoom
+    across = np.interp(times, (times[0], times[-1]), (1, width - 1))
+    *down, level = np.interp([*values, threshold or 0], (0, top), (height - 1, 2))
+    step = (width - 2) / max(1, len(times) - 1)
     parts = [
-        f'<rect x="{x - step / 2:.1f}" width="{step + 0.5:.1f}" height="44" fill="#fff1ad"/>'
-        for x, it in zip(across, marked, strict=True)
-        if it
+        f'<rect x="{x - step / 2:.1f}" width="{step + 0.5:.1f}" height="{height}" fill="#fff1ad"/>'
+        for x in itertools.compress(across, marked)
     ]
-    parts.append(line(0, 43.5, 240, 43.5, GRID))
-    if threshold is not None:
-        y = np.interp(threshold, (0, top), (43, 2))
-        parts.append(f'<path d="M0 {y:.1f}H240" stroke="{MUTED}" stroke-dasharray="3 3"/>')
-    return svg("Saliency over time", 240, 44, [*parts, _polyline(across, down, COLOURS[0])])
+    parts += [line(0, height - 0.5, width, height - 0.5, GRID), polyline(across, down, COLOURS[0])]
+    parts += [] if threshold is None else [dashes(0, level, width, level)]
+    return svg("Saliency over time", width, height, parts)
 
 
-def _polyline(across: Iterable[float], down: Iterable[float], colour: str) -> str:
-    points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True))
-    return f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>'
+def history_chart(nights: pl.DataFrame) -> str:
+    """An element's share by `night`. A cross is a night without it, and dashes mark a new model."""
+    left, right, top, bottom = 70, 1160, 20, 190
+    times, shares = nights["night"].dt.epoch("ms").to_numpy(), nights["attention_share"]
+    across, ticks = (
+        np.interp(times, times[[0, -1]], (left, right)),
+        _ticks([0, *shares.drop_nulls()], 3),
+    )
+    down = np.interp(shares.fill_null(0).to_numpy(), ticks[[0, -1]], (bottom, top))
+    parts, labelled_x = [], -math.inf
+    for tick, y in zip(ticks, np.linspace(bottom, top, len(ticks)), strict=True):
+        parts += [
+            line(left, y, right, y, GRID),
+            text(left - 12, y + 4, f"{tick:.1%}", anchor="end"),
+        ]
+    rows = nights.select("night", "attention_share", "rank", pl.col("model").rle_id().diff()).rows()
+    for at, (night, share, rank, is_new_model) in enumerate(rows):
+        x, y, when = across[at], down[at], f"{night:%b %d %H:%M}"
+        if x - labelled_x > 110:
+            parts, labelled_x = [*parts, text(x, bottom + 22, when)], x
+        if is_new_model:
+            parts += [dashes(x, top, x, bottom), text(x - 4, top - 6, "new model", anchor="end")]
+        if share is None:
+            parts.append(text(x, y + 4, "\u2715", weight=700))
+            continue
+        if at and shares[at - 1] is not None:
+            parts.append(line(across[at - 1], down[at - 1], x, y, COLOURS[0], 2))
+        parts.append(dot(x, y, COLOURS[0], f"{when}: {share:.1%}, rank {rank or 'none'}", 5))
+    return svg("The element's share of attention", 1200, 220, parts)
+
+
+def bar_chart(title: str, values: Mapping[str, float], form: str) -> str:
+    parts, most = [], max(values.values(), default=0) or 1
+    for index, (name, value) in enumerate(values.items()):
+        y, end = 14 + 26 * index, 110 + 310 * value / most
+        parts += [text(100, y + 4, name, INK, "end"), line(110, y, end, y, COLOURS[1], 18)]
+        parts.append(text(end + 6, y + 4, form.format(value), anchor="start"))
+    return svg(title, 500, 26 * len(values) + 4, parts)
 
 
 def _ticks(values: Sequence[float], about: int) -> np.ndarray:
@@ -94,6 +125,6 @@ def _ticks(values: Sequence[float], about: int) -> np.ndarray:
     low, high = min(values), max(values)
     rough = (high - low or abs(high) or 1) / about
     power = 10 ** math.floor(math.log10(rough))
-    step = next(power * it for it in (1, 2, 5, 10) if power * it >= rough)
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first = math.floor(low / step)
     return np.asarray(np.arange(first, max(math.ceil(high / step), first + 1) + 1) * step + 0.0)

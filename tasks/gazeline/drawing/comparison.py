@@ -49,7 +49,8 @@ def comparison(image: Rgb, columns: Sequence[Column]) -> Rgb:
 def _with_paths(image: Rgb, paths: Sequence[NDArray[np.float64]]) -> Rgb:
     canvas = np.asarray(cv2.convertScaleAbs(image, alpha=0.55, beta=115), np.uint8)
     drawn = [
-        (path.round().astype(np.int32), it) for path, it in zip(paths, PATH_COLOURS, strict=False)
+        (path.round().astype(np.int32), colour)
+        for path, colour in zip(paths, PATH_COLOURS, strict=False)
     ]
     for points, colour in drawn:
         cv2.polylines(canvas, [points], False, colour, 2, cv2.LINE_AA)

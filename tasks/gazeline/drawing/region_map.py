@@ -50,14 +50,9 @@ def _badge_place(
     """The place at the box's edge that hides the least, and leaves no doubt whose it is."""
     left, top, right, bottom = box
     level = min(top, (top + bottom - BADGE_PX) // 2)
-    starts = [
-        (left - BADGE_PX - 2, level),
-        (right + 2, level),
-        (left, top - BADGE_PX - 2),
-        (left, bottom + 2),
-        (left, top),
-        (right - BADGE_PX, top),
-    ]
+    beside = [(left - BADGE_PX - 2, level), (right + 2, level)]
+    above_and_below = [(left, top - BADGE_PX - 2), (left, bottom + 2)]
+    starts = [*beside, *above_and_below, (left, top), (right - BADGE_PX, top)]
     fitted = np.maximum(0, np.minimum(starts, [width - BADGE_PX, height - BADGE_PX]))
     places = np.hstack([fitted, fitted + BADGE_PX])
     others = np.array([box, *boxes, *badges], np.float64)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dot, line, svg, text
+from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dashes, dot, line, svg, text
 
 AXIS_COLOURS = {"linguistic": COLOURS[1], "visual": COLOURS[2], "auditory": COLOURS[3]}
 WIDTH, HEIGHT = 560, 400
@@ -15,7 +15,9 @@ LINE_PX = 13
 HALO = '<g stroke="#fff" stroke-width="3" stroke-linejoin="round" paint-order="stroke">'
 
 
-def space_chart(word: str, vector: Sequence[float | None], terms: pl.DataFrame) -> str:
+def space_chart(
+    word: str, vector: Sequence[float | None], terms: pl.DataFrame, wanted: Sequence[float] = ()
+) -> str:
     """`terms` has `related_term`, `kind`, `x`, `y` and `z`. A long vector is shortened to fit."""
     parts = []
     for step in (0.25, 0.5, 0.75, 1):
@@ -24,20 +26,24 @@ def space_chart(word: str, vector: Sequence[float | None], terms: pl.DataFrame) 
             line(*_at(step, 0, 0), *_at(0, 0, step), GRID),
             line(*_at(0, step, 0), *_at(0, 0, step), GRID),
         ]
-    for end, (name, colour) in zip(AXES, AXIS_COLOURS.items(), strict=True):
-        x, y = ORIGIN + end
+    for axis, (name, colour) in zip(AXES, AXIS_COLOURS.items(), strict=True):
+        x, y = ORIGIN + axis
         parts += [
             line(*_at(0, 0, 0), x, y, colour, 2),
-            text(x, y + (22 if end[1] > 0 else -12), name, colour, weight=700),
+            text(x, y + (22 if axis[1] > 0 else -12), name, colour, weight=700),
         ]
-    values = np.array([it or 0 for it in vector])
+    values = np.array([value or 0 for value in vector])
     tip = _at(*values / max(1, values.sum()))
     taken: list[tuple[float, float, float]] = []
-    figures = ", ".join("\u2013" if it is None else f"{it:.2f}" for it in vector)
+    figures = ", ".join("\u2013" if value is None else f"{value:.2f}" for value in vector)
     labels = _label(f"{word} ({figures})", tip, COLOURS[0], 700, taken)
     for term, kind, *place in terms["related_term", "kind", "x", "y", "z"].rows():
         parts.append(dot(*_at(*place), AXIS_COLOURS[kind]))
         labels += _label(term, _at(*place), INK, 400, taken)
+    if any(wanted):
+        end = _at(*np.array(wanted) / max(1, sum(wanted)))
+        parts += [dashes(*_at(0, 0, 0), *end), dot(*end, MUTED)]
+        labels += _label("wanted", end, MUTED, 700, taken)
     parts += [line(*_at(0, 0, 0), *tip, COLOURS[0], 3), dot(*tip, COLOURS[0])]
     return svg(f"{word} and its related terms", WIDTH, HEIGHT, [*parts, HALO, *labels, "</g>"])
 
@@ -56,7 +62,7 @@ def _label(
 ) -> list[str]:
     """On the nearest free line, outwards from its point."""
     words = words if len(words) < 44 else f"{words[:42]}…"
-    width = sum(12.5 if ord(it) > 0x2E80 else 6.6 for it in words)
+    width = sum(12.5 if ord(word) > 0x2E80 else 6.6 for word in words)
     left = np.clip(
         point[0] + 8 if point[0] >= ORIGIN[0] - 20 else point[0] - 8 - width, 0, WIDTH - width
     )

@@ -43,12 +43,8 @@ def summary_map(image: Rgb, top: pl.DataFrame, title: str, overview: Corners) ->
     `overview` is the part of the image that the first tile shows whole.
     """
     boxes = pixel_corners(boxes_of(top), image.shape[1], image.shape[0]).tolist()
-    tiles = [_overview_tile(overview)] + [
-        _region_tile(box, *fields)
-        for box, fields in zip(
-            boxes, top.select("rank", "is_picture", "caption").rows(), strict=True
-        )
-    ]
+    regions = zip(boxes, top.select("rank", "is_picture", "caption").rows(), strict=True)
+    tiles = [_overview_tile(overview), *(_region_tile(box, *fields) for box, fields in regions)]
     rows = _rows(tiles)
     heights = [max(tile.height for tile in row) for row in rows]
     total = HEADER_PX + sum(heights) + len(rows) * (CAPTION_PX + MARGIN_PX)

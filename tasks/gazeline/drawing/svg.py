@@ -1,5 +1,6 @@
 """The pieces and colours of our SVG charts."""
 
+from collections.abc import Iterable
 from html import escape
 
 INK, MUTED, GRID = "#171c2b", "#646c7d", "#e1e4ec"
@@ -28,5 +29,15 @@ def line(x1: float, y1: float, x2: float, y2: float, colour: str, width: int = 1
     )
 
 
-def dot(x: float, y: float, colour: str) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{colour}"/>'
+def dot(x: float, y: float, colour: str, tip: str = "", radius: float = 4) -> str:
+    title = tip and f"<title>{escape(tip)}</title>"
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}" fill="{colour}">{title}</circle>'
+
+
+def dashes(x1: float, y1: float, x2: float, y2: float) -> str:
+    return f'<g stroke-dasharray="3 3">{line(x1, y1, x2, y2, MUTED)}</g>'
+
+
+def polyline(across: Iterable[float], down: Iterable[float], colour: str) -> str:
+    points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True))
+    return f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>'

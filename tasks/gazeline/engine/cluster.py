@@ -15,6 +15,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 from distributed.versions import VersionMismatchWarning
 
+from gazeline.engine.settings import Settings
 from gazeline.engine.versions import mismatch, versions
 from gazeline.errors import GazelineError, InputError
 
@@ -37,7 +38,10 @@ _LOCAL = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.interval": "500ms",
-    **{f"distributed.nanny.pre-spawn-environ.{name}": it for name, it in WORKER_VARIABLES.items()},
+    **{
+        f"distributed.nanny.pre-spawn-environ.{name}": value
+        for name, value in WORKER_VARIABLES.items()
+    },
 }
 
 
@@ -126,3 +130,22 @@ def remote_cluster(address: str) -> Iterator[Client]:
         if problem := mismatch(versions(), theirs, scheduler):
             raise GazelineError(problem)
         yield client
+
+
+class Workers(ExitStack):
+    """The cluster that the settings ask for. It starts when first needed, and serves each round."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self._client: Client | None = None
+
+    def client(self, most_tasks: int | None = None, is_lone_item: bool = False) -> Client:
+        """A lone item has no others to shield from its crash, so its worker needs no process."""
+        settings, threads = self._settings, self._settings.threads_per_worker
+        self._client = self._client or self.enter_context(
+            remote_cluster(settings.scheduler)
+            if settings.scheduler
+            else local_cluster(settings.workers, threads, most_tasks, not is_lone_item)
+        )
+        return self._client

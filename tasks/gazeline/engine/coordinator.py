@@ -1,6 +1,7 @@
 """Gazeline's part in the Dask scheduler, and how a task speaks to it."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -9,9 +10,12 @@ from typing import Any
 
 from distributed import Scheduler, SchedulerPlugin, get_worker
 
-from gazeline.engine.orders import HostBusyError
-from gazeline.engine.turns import Turns
+from gazeline.engine.rate_limiter import RateLimiter
+from gazeline.engine.tasks import HostBusyError
 from gazeline.errors import GazelineError
+
+_LOCAL, _LOCAL_LOCK = RateLimiter(), threading.Lock()
+"""Outside a Dask task, limits hold within this process."""
 
 
 def job_name(client: str) -> str:
@@ -23,15 +27,15 @@ class Coordinator(SchedulerPlugin):
     idempotent = True
 
     async def start(self, scheduler: Scheduler) -> None:
-        self._turns = Turns()
+        self._limiter = RateLimiter()
         self._leaving: set[asyncio.Task[Any]] = set()
-        scheduler.handlers["gazeline_turns"] = self._handle
+        scheduler.handlers["gazeline_rate_limiter"] = self._handle
 
     def _handle(self, action: str, arguments: list[Any]) -> Any:
-        return getattr(self._turns, action)(*arguments, time.monotonic())
+        return getattr(self._limiter, action)(*arguments, time.monotonic())
 
     def remove_worker(self, scheduler: Scheduler, worker: str, **_: Any) -> None:
-        self._turns.drop_worker(worker, time.monotonic())
+        self._limiter.drop_worker(worker, time.monotonic())
 
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
         """However a driver ends, its browsers and secrets leave the workers with it."""
@@ -47,27 +51,35 @@ async def _end_job(scheduler: Scheduler, name: str) -> None:
 
 
 @contextmanager
-def turn(name: str, at_once: int | None, gap_s: float) -> Iterator[None]:
-    """Hold the resource for the block, or raise `HostBusyError`. Call it in a task."""
-    ticket, wait_s = _ask("take", name, at_once, gap_s, get_worker().address)
+def slot(name: str, at_once: int | None, gap_s: float) -> Iterator[None]:
+    """Hold the resource for the block, or raise `HostBusyError`."""
+    worker = _worker()
+    ticket, wait_s = _call("acquire", name, at_once, gap_s, worker and worker.address)
     if ticket is None:
         raise HostBusyError(wait_s, at_once, gap_s)
     try:
         yield
     finally:
-        _ask("give_back", name, ticket)
+        _call("release", name, ticket)
 
 
 def pause(name: str, seconds: float) -> None:
     """Keep every worker away from the resource for a while."""
-    _ask("pause", name, seconds)
+    _call("pause", name, seconds)
 
 
-def _ask(action: str, *arguments: Any) -> Any:
-    worker: Any = get_worker()
+def _worker() -> Any:
+    with suppress(ValueError):
+        return get_worker()
+
+
+def _call(action: str, *arguments: Any) -> Any:
+    if (worker := _worker()) is None:
+        with _LOCAL_LOCK:
+            return getattr(_LOCAL, action)(*arguments, time.monotonic())
 
     async def ask() -> Any:
-        return await worker.scheduler.gazeline_turns(action=action, arguments=arguments)
+        return await worker.scheduler.gazeline_rate_limiter(action=action, arguments=arguments)
 
     request = ask()
     try:

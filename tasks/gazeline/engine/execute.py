@@ -10,7 +10,7 @@ from distributed import Client, Future, KilledWorker, wait
 from distributed.client import FutureCancelledError
 
 from gazeline.engine.coordinator import Coordinator, job_name
-from gazeline.engine.dispatch import Dispatcher, Errand
+from gazeline.engine.dispatch import Assignment, Dispatcher
 from gazeline.engine.job import Job, check_worker, process_batch
 from gazeline.errors import GazelineError
 
@@ -39,7 +39,7 @@ class _Execution:
     def __init__(self, client: Client, worker_wait_s: float) -> None:
         self._client, self._worker_wait_s = client, worker_wait_s
         self._name = job_name(client.id)
-        self._running: dict[Future[Any], Errand] = {}
+        self._running: dict[Future[Any], Assignment] = {}
         self._threads = 0
         self._looked_at, self._worker_seen_at = -float("inf"), time.monotonic()
 
@@ -52,29 +52,32 @@ class _Execution:
                 f"A worker cannot load this Gazeline. Install it there. ({error})"
             ) from None
         # Other errors mean that a worker has just left; each task checks its worker again.
-        for outcome in self._client.run(check_worker, self._name, on_error="return").values():
-            if isinstance(outcome, GazelineError):
-                raise outcome
+        for result in self._client.run(check_worker, self._name, on_error="return").values():
+            if isinstance(result, GazelineError):
+                raise result
 
     def feed(self, dispatcher: Dispatcher, on_done: OnDone) -> None:
         while True:
             room = QUEUED_PER_THREAD * max(1, self._count_threads())
             now = time.monotonic()
-            for errand in dispatcher.take(room, now):
-                self._running[self._submit(errand)] = errand
+            for assignment in dispatcher.take(room, now):
+                self._running[self._submit(assignment)] = assignment
             if (look_at := dispatcher.next_look(room, now)) is None:
                 return
             for future in self._finished(min(look_at - time.monotonic(), LOOK_AROUND_EVERY_S)):
-                errand = self._running.pop(future)
+                assignment = self._running.pop(future)
                 try:
-                    outcome = future.result()
+                    result = future.result()
                 except KilledWorker:
-                    if errand.order.places.keys() <= errand.order.verdicts.keys() and errand.alone:
+                    if (
+                        assignment.task.places.keys() <= assignment.task.verdicts.keys()
+                        and assignment.alone
+                    ):
                         raise GazelineError("The workers die whatever they are given.") from None
-                    dispatcher.report_death(errand, time.monotonic())
+                    dispatcher.report_death(assignment, time.monotonic())
                 else:
-                    dispatcher.report(errand, outcome, time.monotonic())
-                    on_done(outcome.items, outcome.failed)
+                    dispatcher.report(assignment, result, time.monotonic())
+                    on_done(result.items, result.failed)
 
     def stop(self) -> None:
         """Once this returns, the workers write nothing more, so the run can give up its lease."""
@@ -86,12 +89,12 @@ class _Execution:
                 leave = client.scheduler.unregister_worker_plugin
                 client.sync(leave, name=self._name, callback_timeout=LEAVE_WITHIN_S)
 
-    def _submit(self, errand: Errand) -> "Future[Any]":
-        worker = errand.work.worker
+    def _submit(self, assignment: Assignment) -> "Future[Any]":
+        worker = assignment.pending.worker
         return self._client.submit(
             process_batch,
             self._name,
-            errand.order,
+            assignment.task,
             key=f"process_batch-{uuid.uuid4().hex}",
             # A batch that has waited for its host must not wait for a thread as well.
             priority=worker is not None,

@@ -5,25 +5,23 @@ import logging
 import threading
 import time
 import traceback
-from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import cv2
-import polars as pl
 from distributed import Worker, WorkerPlugin, get_worker
 
-from gazeline.engine.orders import Attempt, HostBusyError, Order, Outcome
+from gazeline.engine.processor import BatchProcessor, Processor, StageTimer, merged_rows
+from gazeline.engine.tasks import Attempt, HostBusyError, Task, TaskResult
 from gazeline.engine.versions import mismatch, versions
-from gazeline.errors import GazelineError, InputError, ItemError, fit_to_show
+from gazeline.errors import GazelineError, InputError, ItemError, for_display
 from gazeline.store.parts import Part, Rows
-from gazeline.store.run import Item, Run
+from gazeline.store.run import Run
 from gazeline.store.store import MissingFileError
+from gazeline.store.table import Tables
 
-T = TypeVar("T")
 E = TypeVar("E", bound=Exception)
 
 SLOW_ITEM_S = 2
@@ -33,70 +31,20 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Stopwatch:
-    seconds: Counter[str] = field(default_factory=Counter)
-    current: str = "plan"
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        self.current, started = name, time.perf_counter()
-        try:
-            yield
-        finally:
-            self.seconds.update({name: time.perf_counter() - started})
-
-    def timed(self, name: str, items: Iterator[T]) -> Iterator[T]:
-        """Count the making of each item as that stage."""
-        while True:
-            with self.stage(name):
-                if (item := next(items, None)) is None:
-                    return
-            yield item
-
-
-class Processor(Protocol):
-    """One per worker and run. Several threads call it at once."""
-
-    def process(self, item: Item, watch: Stopwatch) -> Rows: ...
-
-    def close(self) -> None: ...
-
-
-class BatchProcessor(ABC):
-    """A processor that is much faster on a whole batch than on each of its items."""
-
-    @abstractmethod
-    def process_all(self, items: Sequence[Item], watch: Stopwatch) -> Iterator[Rows]: ...
-
-    def process(self, item: Item, watch: Stopwatch) -> Rows:
-        return _merged(self.process_all([item], watch))
-
-    def close(self) -> None:  # noqa: B027
-        """Most hold nothing."""
-
-
-def _merged(pieces: Iterable[Rows]) -> Rows:
-    frames = defaultdict(list)
-    for rows in pieces:
-        for name, frame in rows.items():
-            frames[name].append(frame)
-    return {name: pl.concat(own, how="diagonal_relaxed") for name, own in frames.items()}
-
-
-@dataclass
 class Job(WorkerPlugin):
     """It reaches each worker once, as a plugin. So secrets are never among a task's arguments."""
 
     run: Run
-    make_processor: Callable[[], Processor]
-    failure_rows: Callable[[Item, str, ItemError], Rows]
+    tables: Tables
+    make_processor: Callable[[], Processor[Any]]
+    failure_rows: Callable[[Any, str, ItemError], Rows]
     """The rows of an item that failed in the named stage."""
     driver_versions: dict[str, str] = field(default_factory=versions)
 
     def setup(self, worker: Worker) -> None:
         self._address = worker.address
-        self._processor: Processor | None = None
-        self._opening = threading.Lock()
+        self._processor: Processor[Any] | None = None
+        self._starting = threading.Lock()
         self._stopped = False
 
     def teardown(self, worker: Worker) -> None:
@@ -104,8 +52,8 @@ class Job(WorkerPlugin):
         if self._processor:
             self._processor.close()
 
-    def processor(self) -> Processor:
-        with self._opening:
+    def processor(self) -> Processor[Any]:
+        with self._starting:
             if self._stopped:
                 raise GazelineError("The run was stopped.")
             if self._processor is None:
@@ -124,90 +72,90 @@ class Job(WorkerPlugin):
                 "Use an s3:// store, or a folder that every machine mounts at that path."
             )
 
-    def carry_out(self, order: Order) -> Outcome:
-        outcome = Outcome(self._address)
+    def perform(self, task: Task) -> TaskResult:
+        result = TaskResult(self._address)
         with suppress(MissingFileError):
             # A twin of this run, or an earlier try, may have done it.
-            if order.is_first and (part := self.run.part(order.batch)):
-                return Outcome(self._address, True, part.items - len(order.done), part.failed)
-        parts = self._all_at_once(order) or self._one_by_one(order, outcome)
-        outcome.items = sum(part.items for part in parts.values())
-        outcome.failed = sum(part.failed for part in parts.values())
+            if task.is_first and (part := self.run.part(task.batch)):
+                return TaskResult(self._address, True, part.items - len(task.done), part.failed)
+        parts = self._all_at_once(task) or self._one_by_one(task, result)
+        result.items = sum(part.items for part in parts.values())
+        result.failed = sum(part.failed for part in parts.values())
         self.processor()  # A run that has stopped holds no lease, and must stage nothing.
-        if outcome.items + len(order.done) == len(order.items):
-            for place, data in order.done.items():
+        if result.items + len(task.done) == len(task.items):
+            for place, data in task.done.items():
                 parts[place] = (
-                    Part.from_bytes(data) if data else self.run.part(order.batch, None, place)
+                    Part.from_bytes(data) if data else self.run.part(task.batch, None, place)
                 )
-            self.run.stage(order.batch, Part.merge(parts[place] for place in sorted(parts)))
-            outcome.is_staged, outcome.done = True, dict.fromkeys(order.places)
-        elif any(it.failure and it.failure.transient for it in outcome.attempts.values()):
+            self.run.stage(task.batch, Part.merge(parts[place] for place in sorted(parts)))
+            result.is_staged, result.done = True, dict.fromkeys(task.places)
+        elif any(tried.failure and tried.failure.transient for tried in result.attempts.values()):
             # The rest may take hours. Until then the driver is not to hold these, nor lose them.
-            held = {place: Part.from_bytes(data) for place, data in order.done.items() if data}
+            held = {place: Part.from_bytes(data) for place, data in task.done.items() if data}
             for place, part in (held | parts).items():
-                self.run.stage(order.batch, part, place)
-                outcome.done[place] = None
+                self.run.stage(task.batch, part, place)
+                result.done[place] = None
         else:
-            outcome.done = {place: part.to_bytes() for place, part in parts.items()}
-        return outcome
+            result.done = {place: part.to_bytes() for place, part in parts.items()}
+        return result
 
-    def _all_at_once(self, order: Order) -> dict[int, Part]:
+    def _all_at_once(self, task: Task) -> dict[int, Part]:
         """If they cannot be done together, one by one shows whose fault that is."""
-        processor, watch = self.processor(), Stopwatch()
-        is_whole = len(order.places) == len(order.items) and not order.verdicts
+        processor, timer = self.processor(), StageTimer()
+        is_whole = len(task.places) == len(task.items) and not task.verdicts
         if is_whole and isinstance(processor, BatchProcessor):
             try:
-                rows = _merged(processor.process_all(order.items, watch))
-                return {0: Part.of(self.run.id, rows, len(order.items), watch.seconds)}
+                rows = merged_rows(processor.process_all(task.items, timer))
+                return {0: self._part(rows, timer, len(task.items))}
             except Exception as error:
                 if isinstance(error, GazelineError) and not isinstance(error, InputError):
                     raise
         return {}
 
-    def _one_by_one(self, order: Order, outcome: Outcome) -> dict[int, Part]:
+    def _one_by_one(self, task: Task, result: TaskResult) -> dict[int, Part]:
         """The parts of the items that could be finished. Others go back to the driver."""
         parts, left_alone = {}, set()
-        for place, host in order.places.items():
-            item, watch, started = order.items[place], Stopwatch(), time.monotonic()
-            if verdict := order.verdicts.get(place):
+        for place, host in task.places.items():
+            item, timer, started = task.items[place], StageTimer(), time.monotonic()
+            if verdict := task.verdicts.get(place):
                 stage = "process" if verdict.status == "worker_killed" else "capture"
-                parts[place] = self._part(self.failure_rows(item, stage, verdict), watch)
+                parts[place] = self._part(self.failure_rows(item, stage, verdict), timer)
                 continue
             if host in left_alone:
                 continue
             failure = None
             try:
-                parts[place] = self._attempt(item, watch)
+                parts[place] = self._attempt(item, timer)
             except HostBusyError as busy:
-                outcome.waits[host] = _bare(busy)
+                result.waits[host] = _bare(busy)
                 left_alone.add(host)
                 continue
             except ItemError as error:
                 failure = _bare(error)
-                if not (host and error.transient) or place in order.last_tries:
-                    parts[place] = self._part(self.failure_rows(item, watch.current, error), watch)
-            outcome.attempts[place] = Attempt(time.monotonic() - started, failure)
-            is_slow = outcome.attempts[place].seconds > SLOW_ITEM_S
+                if not (host and error.transient) or place in task.last_tries:
+                    parts[place] = self._part(self.failure_rows(item, timer.current, error), timer)
+            result.attempts[place] = Attempt(time.monotonic() - started, failure)
+            is_slow = result.attempts[place].seconds > SLOW_ITEM_S
             if host and (is_slow or (failure and failure.transient == "host")):
                 left_alone.add(host)
         return parts
 
-    def _attempt(self, item: Item, watch: Stopwatch) -> Part:
+    def _attempt(self, item: Any, timer: StageTimer) -> Part:
         processor = self.processor()
         try:
-            return self._part(processor.process(item, watch), watch)
+            return self._part(processor.process(item, timer), timer)
         except InputError as error:
             raise ItemError("bad_input", str(error)) from None
         except (ItemError, HostBusyError, GazelineError):
             raise
         except Exception as error:
             self.processor()  # A failure that comes of stopping is not the item's.
-            trace = fit_to_show(traceback.format_exc(limit=-8))
-            logger.error("An item failed in the %s stage.\n%s", watch.current, trace)
+            trace = for_display(traceback.format_exc(limit=-8))
+            logger.error("An item failed in the %s stage.\n%s", timer.current, trace)
             raise ItemError("error", f"{type(error).__name__}: {error}") from None
 
-    def _part(self, rows: Rows, watch: Stopwatch) -> Part:
-        return Part.of(self.run.id, rows, 1, watch.seconds)
+    def _part(self, rows: Rows, timer: StageTimer, items: int = 1) -> Part:
+        return replace(Part.of(self.run.id, self.tables, rows, items), seconds=dict(timer.seconds))
 
 
 def _job(name: str, worker: Worker) -> Job:
@@ -221,9 +169,9 @@ def check_worker(name: str, dask_worker: Worker) -> None:
     _job(name, dask_worker).check()
 
 
-def process_batch(name: str, order: Order) -> Outcome:
+def process_batch(name: str, task: Task) -> TaskResult:
     try:
-        return _job(name, get_worker()).carry_out(order)
+        return _job(name, get_worker()).perform(task)
     except GazelineError as error:
         failure = _bare(error)
     except KeyboardInterrupt:  # Polars raises it in any thread, and Dask would not survive it.

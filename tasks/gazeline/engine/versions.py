@@ -6,15 +6,13 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-import gazeline
-
 LIBRARIES = ("distributed", "numpy", "opencv-python-headless", "pillow", "polars", "pyarrow")
 
 
 @functools.cache
 def versions() -> dict[str, str]:
     """Gazeline's version ends in a hash of its files, so that two commits differ."""
-    root = Path(gazeline.__file__).parent
+    root = Path(__file__).parents[1]
     hasher = hashlib.sha256()
     for path in sorted(root.rglob("*")):
         if path.suffix in (".py", ".js"):

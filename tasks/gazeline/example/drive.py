@@ -22,11 +22,8 @@ GLANCES = ((0, 0.7, 3.0), (1, 4.2, 4.9))  # the board, from, to
 
 def write_drive(folder: Path) -> tuple[Path, Path, Path]:
     """The clip, a folder of YOLO boxes, and the gaze."""
-    video, labels, gaze = (
-        folder / "drawn-drive.mp4",
-        folder / "boxes",
-        folder / "synthetic-driver.csv",
-    )
+    video, labels = folder / "drawn-drive.mp4", folder / "boxes"
+    gaze = folder / "synthetic-driver.csv"
     labels.mkdir(exist_ok=True)
     with video.open("wb") as file:
         clip = Clip(file, (WIDTH, HEIGHT))
@@ -34,7 +31,8 @@ def write_drive(folder: Path) -> tuple[Path, Path, Path]:
             boxes = _boxes(frame / FPS)
             clip.add(_scene(frame / FPS, boxes), frame / FPS)
             rows = [
-                np.r_[it[:2] + it[2:] / 2, it[2:]] / (2 * (WIDTH, HEIGHT)) for it in boxes.values()
+                np.r_[box[:2] + box[2:] / 2, box[2:]] / (2 * (WIDTH, HEIGHT))
+                for box in boxes.values()
             ]
             np.savetxt(
                 labels / f"{video.stem}_{frame + 1}.txt", np.reshape(rows, (-1, 4)), "0 %f %f %f %f"
@@ -44,14 +42,8 @@ def write_drive(folder: Path) -> tuple[Path, Path, Path]:
     points = np.array(list(map(_gaze, times))) + np.random.default_rng(0).normal(
         0, 2, (len(times), 2)
     )
-    pl.DataFrame(
-        {
-            "participant": "synthetic-driver",
-            "time_ms": times * 1000,
-            "x_px": points[:, 0],
-            "y_px": points[:, 1],
-        }
-    ).write_csv(gaze, float_precision=2)
+    columns = {"time_ms": times * 1000, "x_px": points[:, 0], "y_px": points[:, 1]}
+    pl.DataFrame({"participant": "synthetic-driver", **columns}).write_csv(gaze, float_precision=2)
     return video, labels, gaze
 
 
@@ -95,23 +87,12 @@ def _scene(time_s: float, boxes: dict[int, np.ndarray]) -> Rgb:
         strip(-1.6, -1.4, max(1, ahead_m), max(1, ahead_m + 4), marks.WHITE)
     for number, box in sorted(boxes.items(), reverse=True):
         x, y, width, height = map(int, box)
-        cv2.rectangle(
-            image,
-            (x + width * 12 // 25, y, max(1, width // 25), height * 15 // 8),
-            (70, 70, 76),
-            cv2.FILLED,
-        )
+        pole = x + width * 12 // 25, y, max(1, width // 25), height * 15 // 8
+        cv2.rectangle(image, pole, (70, 70, 76), cv2.FILLED)
         face = np.full((200, 400, 3), BOARDS[number][3], np.uint8)
         words = BOARDS[number][2]
-        marks.write(
-            face,
-            words,
-            200 - marks.text_width(words, 52, 800) // 2,
-            118,
-            marks.WHITE,
-            size=52,
-            weight=800,
-        )
+        left = 200 - marks.text_width(words, 52, 800) // 2
+        marks.write(face, words, left, 118, marks.WHITE, size=52, weight=800)
         image[y : y + height, x : x + width] = cv2.resize(
             face, (width, height), interpolation=cv2.INTER_AREA
         )

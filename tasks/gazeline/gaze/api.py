@@ -1,25 +1,29 @@
 """`read_gaze` and `detect_fixations`: one export or one frame at a time, in memory."""
 
 import logging
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 import polars as pl
 
 from gazeline.errors import InputError
-from gazeline.gaze.detection import Detector, fixation_rows
+from gazeline.gaze.detection import METHODS, find_fixations, fixation_rows
 from gazeline.gaze.detection.signal import Signal
-from gazeline.gaze.export import LABELS, Export, ReadOptions, TimeUnit, is_zero, lose
+from gazeline.gaze.export import LABELS, Export, is_zero, mark_lost
 from gazeline.gaze.formats import read_export
+from gazeline.gaze.options import DetectionOptions, ReadOptions, TimeUnit
 from gazeline.gaze.scale import Scale
 from gazeline.gaze.screen import Screen
+from gazeline.gaze.segments import follow_restarts, split_segments
 from gazeline.gaze.source import Source
-from gazeline.gaze.stretches import follow_restarts, stretches
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
+from gazeline.inputs.frames import Frame, as_frame
+from gazeline.inputs.locations import StrPath, absolute
 
 logger = logging.getLogger("gazeline")
+_DEFAULTS = DetectionOptions()
 _POINT = dict.fromkeys(("x", "y"), pl.Float64)
 
 
@@ -43,7 +47,7 @@ class Gaze:
 
 
 def read_gaze(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     columns: Mapping[str, str] | None = None,
     time_unit: TimeUnit | None = None,
@@ -52,9 +56,34 @@ def read_gaze(
     rows: Literal["samples", "fixations"] | None = None,
     screen: Screen | None = None,
 ) -> Gaze:
-    """Read any tracker's export. The options say what a plain table does not; see docs/gaze.md."""
-    options = ReadOptions(columns or {}, time_unit, unit, origin, rows, screen)
-    gaze = load_gaze(Files(), absolute(os.fspath(path)), options)
+    """Read an eye tracker's export, whose format is told from its content.
+
+    The options say what a plain table does not say for itself. docs/gaze.md lists the formats.
+
+    Args:
+        path: A local file or an `s3://` URL. It may be gzipped.
+        columns: The column of each role, such as `{"x": "PosX"}`.
+        time_unit: The unit of its times, where their names give none.
+        unit: The unit of its gaze.
+        origin: Where its 0, 0 lies. From `bottom_left` and `centre`, y counts upwards.
+        rows: Whether its rows are samples or fixations.
+        screen: The screen, in place of any that the export names.
+
+    Returns:
+        The `samples`, and the vendor's `fixations`, `saccades` and `blinks`, as Polars frames.
+        What had to be assumed is in its `notes`, and is logged as a warning.
+
+    Raises:
+        InputError: The file cannot be read, or is ambiguous. The message names the remedy.
+
+    Example:
+        >>> gaze = gazeline.read_gaze("p01.csv")
+        >>> gaze.samples.columns[:4]
+        ['recording', 'time_ms', 'x', 'y']
+    """
+    units = {"time_unit": time_unit, "unit": unit, "origin": origin}
+    options = ReadOptions.of(columns=columns or {}, rows=rows, screen=screen, **units)
+    gaze = load_gaze(Files(), absolute(path), options)
     for note in gaze.notes:
         logger.warning("%s: %s", path, note)
     return gaze
@@ -64,18 +93,13 @@ def load_gaze(files: Files, location: str, options: ReadOptions) -> Gaze:
     export = Export(Source(files, location), options)
     empty = pl.Schema({"time_ms": pl.Float64, **_POINT, "viewing": pl.UInt32}).to_frame()
     pieces = [
-        it.rows.select("time_ms", "x", "y", viewing=pl.lit(it.viewing, pl.UInt32))
-        for it in follow_restarts(stretches(read_export(export)), export)
+        segment.rows.select("time_ms", "x", "y", viewing=pl.lit(segment.viewing, pl.UInt32))
+        for segment in follow_restarts(split_segments(read_export(export)), export)
     ]
     samples, events = pl.concat([empty, *pieces]), export.events()
-    viewings = pl.DataFrame(
-        [
-            (*(getattr(it, name) for name in LABELS), it.unit, it.event_unit or it.unit)
-            for it in export.viewings
-        ],
-        dict.fromkeys((*LABELS, "unit", "event_unit"), pl.String),
-        orient="row",
-    )
+    schema = dict.fromkeys((*LABELS, "unit", "event_unit"), pl.String)
+    viewings = pl.DataFrame(map(attrgetter(*schema), export.viewings), schema, orient="row")
+    viewings = viewings.with_columns(event_unit=pl.coalesce("event_unit", "unit"))
 
     def labelled(frame: pl.DataFrame, *own: str, unit: str = "event_unit") -> pl.DataFrame:
         labels = viewings.select(*LABELS, unit=unit)[frame["viewing"]]
@@ -88,26 +112,48 @@ def load_gaze(files: Files, location: str, options: ReadOptions) -> Gaze:
         labelled(events.filter(kind="fixation"), *times, "x", "y", "eye"),
         labelled(events.filter(kind="saccade"), *times, "x", "y", "end_x", "end_y", "eye"),
         labelled(events.filter(kind="blink"), *times, "eye"),
-        options.screen or next((it.screen for it in export.viewings if it.screen), None),
+        options.screen
+        or next((viewing.screen for viewing in export.viewings if viewing.screen), None),
         export.notes,
     )
 
 
 def detect_fixations(
-    samples: pl.DataFrame,
+    samples: Frame,
     screen: Screen | None = None,
     *,
-    method: str = Detector.method,
-    min_duration_ms: float = Detector.min_duration_ms,
-    velocity_deg_s: float = Detector.velocity_deg_s,
-    dispersion_deg: float = Detector.dispersion_deg,
+    method: str = _DEFAULTS.detector,
+    min_duration_ms: float = _DEFAULTS.min_duration_ms,
+    velocity_deg_s: float = _DEFAULTS.velocity_deg_s,
+    dispersion_deg: float = _DEFAULTS.dispersion_deg,
 ) -> pl.DataFrame:
-    """Find fixations in `time_ms`, `x` and `y`: by `adaptive`, or by `ivt` or `idt` with a screen.
+    """Find the fixations in gaze samples.
 
-    Returns `recording`, `start_ms`, `end_ms`, `x` and `y`, and the other labels of the samples.
-    Null, NaN and 0, 0 are lost gaze.
+    Args:
+        samples: A Polars or pandas frame with `time_ms`, `x` and `y`. Null, NaN and 0, 0 are lost
+            gaze. Any `recording`, `participant`, `trial` and `stimulus` keep recordings apart.
+        screen: Its size and distance. `ivt` and `idt` need them, unless the gaze is in degrees.
+        method: `adaptive`, `ivt` or `idt`.
+        min_duration_ms: The shortest fixation.
+        velocity_deg_s: The threshold of `ivt`.
+        dispersion_deg: The threshold of `idt`, for width plus height.
+
+    Returns:
+        A Polars frame of `recording`, `start_ms`, `end_ms`, `x`, `y` and the samples' other labels.
+
+    Raises:
+        InputError: A column is missing, or the method is unknown or lacks the screen.
+
+    Example:
+        >>> fixations = gazeline.detect_fixations(gazeline.read_gaze("p01.csv").samples)
+        >>> fixations["x"].round().to_list()
+        [300.0, 700.0]
     """
-    detector = Detector(method, min_duration_ms, velocity_deg_s, dispersion_deg)
+    if method not in METHODS:
+        raise InputError(f"There is no detector {method!r}. Choose from {', '.join(METHODS)}.")
+    thresholds = {"velocity_deg_s": velocity_deg_s, "dispersion_deg": dispersion_deg}
+    options = DetectionOptions.of(detector=method, min_duration_ms=min_duration_ms, **thresholds)
+    samples = as_frame(samples, ("time_ms", "x", "y", *LABELS, "unit", "viewing"))
     if missing := [name for name in ("time_ms", "x", "y") if name not in samples.columns]:
         raise InputError(f"Samples need the columns time_ms, x and y, and lack {missing[0]}.")
     if "recording" not in samples.columns:
@@ -116,11 +162,11 @@ def detect_fixations(
     labels, rows = _numbered(samples, keys)
     found = [pl.Schema({"start_ms": pl.Float64, "end_ms": pl.Float64, **_POINT}).to_frame()]
     whose: list[int] = []
-    for stretch in stretches([rows]):
-        scale = Scale.of(labels["unit"][stretch.viewing] if "unit" in keys else "px", screen)
-        signal = Signal.of(stretch.time_ms, scale.apply(stretch.points), scale.per_deg)
-        found.append(scale.undo(fixation_rows(signal, detector.fixations(signal))))
-        whose += [stretch.viewing] * len(found[-1])
+    for segment in split_segments([rows]):
+        scale = Scale.of(labels["unit"][segment.viewing] if "unit" in keys else "px", screen)
+        signal = Signal.of(segment.time_ms, scale.apply(segment.points), scale.per_deg)
+        found.append(scale.undo(fixation_rows(signal, find_fixations(signal, options))))
+        whose += [segment.viewing] * len(found[-1])
     fixations = pl.concat(found)
     labelled = fixations.hstack(labels[pl.Series(whose, dtype=pl.UInt32)])
     return labelled.select("recording", *fixations.columns, *keys[1:])
@@ -140,4 +186,4 @@ def _numbered(samples: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, pl.
         pl.col("time_ms", "x", "y").cast(pl.Float64),
         viewing=numbers["number"].to_numpy().repeat(lengths.to_numpy()),
     )
-    return labels, lose(rows.filter(pl.col("time_ms").is_finite()), is_zero())
+    return labels, mark_lost(rows.filter(pl.col("time_ms").is_finite()), is_zero())

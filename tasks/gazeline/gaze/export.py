@@ -4,18 +4,17 @@ A reader yields samples as it goes: frames of `viewing`, `time_ms`, `x` and `y`.
 the `Export`, and is complete only at the end, since a file may name a stimulus after its samples.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
 
 from gazeline.errors import InputError
+from gazeline.gaze.options import ReadOptions, TimeUnit
 from gazeline.gaze.screen import Screen
 from gazeline.gaze.source import Source
 
 Unit = Literal["px", "fraction", "deg", "href", "unknown"]
-TimeUnit = Literal["s", "ms", "us", "ns"]
 
 NS_PER: dict[TimeUnit, int] = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 CALENDAR_CLOCK_FROM_MS = 1e11  # Such a clock counts from 1970, and float64 cannot hold its digits.
@@ -24,26 +23,8 @@ MAX_EVENTS = 10_000_000
 LABELS = ("recording", "participant", "trial", "stimulus")
 CORNER = ("left", "top")
 """Optional columns: how far the stimulus is from where `Shown` has it, as after scrolling."""
-EVENT_SCHEMA = pl.Schema(
-    {
-        "viewing": pl.UInt32,
-        "kind": pl.String,
-        "eye": pl.String,
-        **dict.fromkeys(("start_ms", "end_ms", "x", "y", "end_x", "end_y", *CORNER), pl.Float64),
-    }
-)
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What a plain table cannot say for itself."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    time_unit: TimeUnit | None = None
-    unit: Literal["px", "fraction", "deg"] | None = None
-    origin: Literal["top_left", "bottom_left", "centre"] | None = None
-    rows: Literal["samples", "fixations"] | None = None
-    screen: Screen | None = None
+_NUMBERS = dict.fromkeys(("start_ms", "end_ms", "x", "y", "end_x", "end_y", *CORNER), pl.Float64)
+EVENT_SCHEMA = pl.Schema({"viewing": pl.UInt32, "kind": pl.String, "eye": pl.String, **_NUMBERS})
 
 
 @dataclass(frozen=True)
@@ -120,7 +101,9 @@ class Export:
         if whose and len(runs) > len(rows) // 20:  # The rows of several people take turns.
             rows = rows.sort(pl.int_range(pl.len()).min().over(whose), maintain_order=True)
             runs = rows.select(pl.struct(keys).rle().alias("run"))["run"].struct.unnest()
-        numbers = pl.Series([self._viewing_for(it, like) for it in runs["value"]], dtype=pl.UInt32)
+        numbers = pl.Series(
+            [self._viewing_for(run, like) for run in runs["value"]], dtype=pl.UInt32
+        )
         return rows.with_columns(viewing=numbers.to_numpy().repeat(runs["len"].to_numpy()))
 
     def add_events(self, events: pl.DataFrame) -> None:
@@ -128,13 +111,9 @@ class Export:
         self._event_count += len(events)
         if self._event_count > MAX_EVENTS:
             raise self.error(f"it has more than {MAX_EVENTS:,} events. Split it.")
+        absent = {name: pl.lit(None) for name in EVENT_SCHEMA if name not in events}
         self._events.append(
-            events.select(
-                (pl.col(name) if name in events else pl.repeat(None, pl.len()))
-                .cast(kind)
-                .alias(name)
-                for name, kind in EVENT_SCHEMA.items()
-            )
+            events.with_columns(**absent).select(EVENT_SCHEMA.names()).cast(EVENT_SCHEMA)
         )
 
     def events(self) -> pl.DataFrame:
@@ -173,7 +152,7 @@ def merge_eyes(rows: pl.DataFrame) -> pl.DataFrame:
     """Add `x` and `y`: the mean of those of `left_x, left_y` and `right_x, right_y` that see."""
     eyes = [eye for eye in ("left", "right") if f"{eye}_x" in rows and f"{eye}_y" in rows]
     for eye in eyes:
-        rows = lose(rows, is_zero(f"{eye}_"), f"{eye}_")
+        rows = mark_lost(rows, is_zero(f"{eye}_"), f"{eye}_")
     return rows.with_columns(
         pl.mean_horizontal(f"{eye}_{axis}" for eye in eyes).alias(axis) for axis in "xy"
     )
@@ -184,7 +163,7 @@ def is_zero(prefix: str = "") -> pl.Expr:
     return (pl.col(f"{prefix}x") == 0) & (pl.col(f"{prefix}y") == 0)
 
 
-def lose(rows: pl.DataFrame, lost: pl.Expr, prefix: str = "") -> pl.DataFrame:
+def mark_lost(rows: pl.DataFrame, lost: pl.Expr, prefix: str = "") -> pl.DataFrame:
     """Null both coordinates where `lost` holds, or where either is missing."""
     x, y = pl.col(f"{prefix}x"), pl.col(f"{prefix}y")
     seen = ~lost.fill_null(False) & x.is_finite() & y.is_finite()

@@ -1,13 +1,12 @@
 """From recorded coordinates to the pixels of a stimulus."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from gazeline.errors import InputError
 from gazeline.gaze.export import Shown, Unit
+from gazeline.gaze.options import Fit
 from gazeline.gaze.screen import Screen
 
-Fit = Literal["centre", "contain", "stretch", "top_left"]
 Size = tuple[float, float]
 
 _SAY_HOW = "Say how it was shown with --fit centre, contain, stretch or top_left."
@@ -43,14 +42,8 @@ def place(
     own = size or (shown.width or 1, shown.height or 1)
     width, height = shown.width or own[0], shown.height or own[1]
     unit_x, unit_y = display if display and unit == "fraction" else (1, 1)
-    return Placement(
-        unit_x,
-        unit_y,
-        shown.x - shown.centred * width / 2,
-        shown.y - shown.centred * height / 2,
-        own[0] / width,
-        own[1] / height,
-    )
+    left, top = shown.x - shown.centred * width / 2, shown.y - shown.centred * height / 2
+    return Placement(unit_x, unit_y, left, top, own[0] / width, own[1] / height)
 
 
 def _fitted(display: Size | None, size: Size | None, fit: Fit | None) -> Shown:

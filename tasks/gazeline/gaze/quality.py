@@ -1,4 +1,4 @@
-"""What tells how good a recording is, as sums that add up over its stretches."""
+"""What tells how good a recording is, as sums that add up over its segments."""
 
 import numpy as np
 import polars as pl
@@ -6,26 +6,21 @@ import polars as pl
 from gazeline.gaze.detection.runs import Runs, reduced
 from gazeline.gaze.detection.signal import GAP_FROM_INTERVALS, LONGEST_FILL_MS, Signal
 from gazeline.gaze.scale import Scale
-from gazeline.gaze.stretches import Stretch
+from gazeline.gaze.segments import Segment
 
-TALLY = pl.Schema(
-    {
-        "viewing": pl.UInt32,
-        "first_ms": pl.Float64,
-        **dict.fromkeys(
-            ("samples", "expected", "seen", "repeated_times", "backward_times"), pl.Int64
-        ),
-        **dict.fromkeys(
-            ("duration_ms", "intervals_ms", "steps", "squares", "squares_deg"), pl.Float64
-        ),
-    }
+_COUNTS = dict.fromkeys(
+    ("samples", "expected", "seen", "repeated_times", "backward_times"), pl.Int64
 )
+_SUMS = dict.fromkeys(
+    ("duration_ms", "intervals_ms", "steps", "squares", "squares_deg"), pl.Float64
+)
+TALLY = pl.Schema({"viewing": pl.UInt32, "first_ms": pl.Float64, **_COUNTS, **_SUMS})
 LOSS = (1 - pl.col("seen") / pl.col("expected")).fill_nan(None)
 PRECISION = (pl.col("squares") / pl.col("steps")).sqrt().fill_nan(None)
 PRECISION_DEG = (pl.col("squares_deg") / pl.col("steps")).sqrt().fill_nan(None)
 
 
-def tally(stretch: Stretch, signal: Signal, fixations: Runs, scale: Scale) -> tuple[float, ...]:
+def tally(segment: Segment, signal: Signal, fixations: Runs, scale: Scale) -> tuple[float, ...]:
     """A row of `TALLY`. Precision is that of the median fixation, which spikes do not move."""
     within = fixations[0], fixations[1] - 1
     squares = np.diff(signal.points) ** 2
@@ -33,17 +28,17 @@ def tally(stretch: Stretch, signal: Signal, fixations: Runs, scale: Scale) -> tu
     steps = reduced(np.add, measured.astype(np.float64), within)
     means = reduced(np.add, np.where(measured, squares, 0), within)[:, steps > 0] / steps[steps > 0]
     across, down = np.median(means, axis=1) * steps.sum() if steps.any() else (0, 0)
-    samples, gaps = len(stretch.rows), np.diff(stretch.time_ms) / signal.interval_ms
+    samples, gaps = len(segment.rows), np.diff(segment.time_ms) / signal.interval_ms
     skips = (gaps > GAP_FROM_INTERVALS) & (gaps * signal.interval_ms <= LONGEST_FILL_MS)
     duration_ms = signal.time_ms[-1] - signal.time_ms[0]
     return (
-        stretch.viewing,
+        segment.viewing,
         signal.time_ms[0],
         samples,
         samples + round((gaps[skips] - 1).sum()),
-        samples - stretch.rows["x"].null_count(),
-        stretch.repeated,
-        stretch.backward,
+        samples - segment.rows["x"].null_count(),
+        segment.repeated,
+        segment.backward,
         duration_ms,
         samples * signal.interval_ms if duration_ms else np.nan,
         steps.sum(),

@@ -8,7 +8,7 @@ import polars as pl
 
 from gazeline.gaze.export import Unit
 from gazeline.gaze.screen import Screen
-from gazeline.gaze.stretches import Floats
+from gazeline.gaze.segments import Floats
 
 HREF_PER_DEG = 15_000 * math.tan(math.radians(1))  # EyeLink's plane lies 15,000 units from the eye.
 USUAL_SHAPE = (16, 9)

@@ -8,7 +8,22 @@ from gazeline.errors import InputError
 
 @dataclass(frozen=True)
 class Screen:
-    """The size in millimetres and the distance are needed only for degrees."""
+    """The screen that gaze was recorded on. Millimetres are needed only for degrees.
+
+    Attributes:
+        width_px: Its resolution across.
+        height_px: Its resolution down.
+        width_mm: The width of its picture.
+        height_mm: The height of its picture.
+        distance_mm: From the eye to its centre.
+
+    Raises:
+        InputError: A value is not above 0.
+
+    Example:
+        >>> round(gazeline.Screen(1920, 1080, 531, 299, 650).px_per_deg)
+        41
+    """
 
     width_px: float
     height_px: float

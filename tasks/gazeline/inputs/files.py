@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import IO, Any
 
 import fsspec
 from botocore.exceptions import BotoCoreError, ClientError
 
 from gazeline.errors import InputError, StoreError
+from gazeline.inputs.locations import is_s3
 from gazeline.layout import without_stores
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -20,20 +20,10 @@ S3_RETRIES = {"max_attempts": 7, "mode": "legacy"}
 STORAGE_ERRORS = (OSError, BotoCoreError, ClientError)
 
 
-def in_words(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
         return "the disk is full"
     return str(getattr(error, "strerror", None) or error).rstrip(".")
-
-
-def is_s3(location: str) -> bool:
-    return location.startswith("s3://")
-
-
-def absolute(location: str | Path) -> str:
-    """A spelling of the location that means the same in any working directory."""
-    text = str(location)
-    return text.rstrip("/") if is_s3(text) else str(Path(text).expanduser().resolve())
 
 
 def local_files(folder: str, deep: bool = True, hidden: bool = True) -> Iterator[os.DirEntry[str]]:
@@ -99,7 +89,9 @@ class Files:
                 found = [entry.path for entry in local_files(folder, hidden=False)]
             else:
                 found = filesystem.find(folder)
-        return without_stores(sorted(it for it in found if "/." not in it.removeprefix(folder)))
+        return without_stores(
+            sorted(path for path in found if "/." not in path.removeprefix(folder))
+        )
 
     @contextmanager
     def _reading(self, location: str) -> Iterator[Any]:
@@ -112,4 +104,4 @@ class Files:
             outage = is_s3(location) and not isinstance(error, PermissionError)
             kind = StoreError if outage else InputError
             where = getattr(error, "filename", None) or location
-            raise kind(f"Cannot read {where}: {in_words(error)}.") from error
+            raise kind(f"Cannot read {where}: {describe_error(error)}.") from error

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
+from gazeline.inputs.locations import StrPath, absolute
 
 Rgb = NDArray[np.uint8]
 
@@ -43,11 +44,11 @@ def _converted(image: Image.Image) -> Rgb:
     return as_rgb(np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB")))
 
 
-def given_image(image: NDArray[np.generic] | str | os.PathLike[str]) -> Rgb:
+def given_image(image: NDArray[np.generic] | StrPath) -> Rgb:
     """What a caller of the API has passed: an array, or a file's path."""
     if not isinstance(image, str | os.PathLike):
         return as_rgb(np.asarray(image))
-    location = absolute(os.fspath(image))
+    location = absolute(image)
     return decode_image(Files().read(location), location)
 
 

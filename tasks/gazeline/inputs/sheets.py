@@ -2,11 +2,10 @@
 
 import csv
 import io
-import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -14,9 +13,11 @@ import pyarrow.parquet as pq
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
+from gazeline.inputs.headers import header_candidates, place_columns
 
-SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
+# A short cell in quotes, such as a spreadsheet's wrapped heading, may hold a line break.
+_LINE = re.compile(r'(?:[^\r\n"]+|(?<![^,;\t|\r\n])"[^"]{1,80}"(?![^,;\t|\r\n])|")*+(?:\r\n?|\n|$)')
 
 Columns = Mapping[str, Sequence[str]]
 """Our name for each column, with the other names that people give it."""
@@ -60,22 +61,25 @@ def read_rows(
     files: Files, location: str, columns: Columns, required: Sequence[str]
 ) -> Iterator[Row]:
     """Yield the rows under the first line that names the required columns."""
-    text = ""
-    if location.lower().endswith(".parquet"):
-        layouts = [_parquet_lines(files.read(location), location)]
+    patterns = {
+        role: [re.escape(_plain(name)) for name in (role, *columns[role])] for role in columns
+    }
+    if is_parquet := location.lower().endswith(".parquet"):
+        text, lines = "", _parquet_lines(files.read(location), location)
+        candidates: Iterable[tuple[int, str, list[str]]] = [(0, "", next(lines)[1])]
     else:
         text = files.read_text(location)
-        layouts = [delimited_lines(text, separator, location) for separator in SEPARATORS]
-    headers = []
-    for lines in layouts:
-        for _, names in itertools.islice(lines, HEADER_WITHIN_LINES):
-            places = _place_columns(names, columns)
-            if places.keys() >= set(required) and not any("://" in name for name in names):
-                headers.append((names, places, lines))
-                break
-    if not headers:
+        candidates = header_candidates(_lines(text), HEADER_WITHIN_LINES)
+    found: dict[str, tuple[int, list[str], dict[str, int]]] = {}
+    for index, separator, names in candidates:
+        if separator not in found and not any("://" in name for name in names):
+            places = place_columns(list(map(_plain, names)), patterns)
+            found |= {separator: (index, names, places)} if places.keys() >= set(required) else {}
+    if not found:
         raise NoHeaderError(f"{location} needs a header with the columns {', '.join(required)}.")
-    header, places, lines = max(headers, key=lambda found: len(found[0]))
+    separator = max(found, key=lambda mark: len(found[mark][1]))
+    index, header, places = found[separator]
+    lines = lines if is_parquet else _delimited_lines(text, separator, index + 1, location)
     commas = bool(re.search(r'[;\t|"]-?\d+,\d+(?![\d,.])|\d,\d+;', text))
     for number, cells in lines:
         values = {name: cells[at].strip() for name, at in places.items() if at < len(cells)}
@@ -91,13 +95,18 @@ def read_rows(
             yield row
 
 
-def delimited_lines(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield each line's number and cells, without empty lines."""
-    lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in _LINE.finditer(text))
+
+
+def _delimited_lines(
+    text: str, separator: str, skip: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and cells of each line below the header, without empty lines."""
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if reader.line_num > skip and any(cell.strip() for cell in cells):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{name}, line {reader.line_num}: {error}.") from None
@@ -112,17 +121,6 @@ def _parquet_lines(data: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
             yield number, ["" if value is None else str(value) for value in row.values()]
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from None
-
-
-def _place_columns(names: list[str], columns: Columns) -> dict[str, int]:
-    plain = [_plain(name) for name in names]
-    places = {}
-    for column, aliases in columns.items():
-        for alias in map(_plain, (column, *aliases)):
-            if alias in plain:
-                places[column] = plain.index(alias)
-                break
-    return places
 
 
 def _plain(name: str) -> str:

@@ -1,1 +1,3 @@
 """Compare maps with fixations. Nothing here knows what the stimulus shows."""
+
+SIGMA_PX = 25.0  # about one degree at a desk

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from gazeline.metrics.fixation_maps import Map, Points, fixation_map
 from gazeline.metrics.scores import (
     METRICS,
+    GroundTruth,
     Scores,
-    Truth,
     as_density,
     information_gain,
     score_at_fixations,
@@ -34,7 +34,7 @@ def fitted_prior(fractions: Points, width: int, height: int) -> Map:
     return as_density(np.asarray(cv2.resize(mixed, (width, height)), np.float32))
 
 
-def human_scores(truth: Truth, viewers: NDArray[np.int64]) -> Scores:
+def human_scores(truth: GroundTruth, viewers: NDArray[np.int64]) -> Scores:
     """Predict each viewer from the others, and average by their fixations.
 
     CC, KL and SIM are None: one viewer's map is far sparser than the one that models are held to.
@@ -53,5 +53,7 @@ def human_scores(truth: Truth, viewers: NDArray[np.int64]) -> Scores:
     scores: Scores = dict.fromkeys(METRICS)
     for name in each[0] if each else ():
         if each[0][name] is not None:
-            scores[name] = float(np.average([it[name] or 0 for it in each], weights=weights))
+            scores[name] = float(
+                np.average([scores[name] or 0 for scores in each], weights=weights)
+            )
     return scores

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from gazeline.metrics import SIGMA_PX
+
 Points = NDArray[np.float64]
 """Shape (n, 2): x and y in pixels, from the top left."""
 Map = NDArray[np.float32]
 
-SIGMA_PX = 25.0  # about one degree at a desk
 TRUNCATE_SIGMAS = 4  # as in SciPy's gaussian_filter
 
 
@@ -32,11 +33,8 @@ def fixation_map(points: Points, width: int, height: int, sigma_px: float = SIGM
     rows, row_of = np.unique(points[:, 1].astype(np.int64), return_inverse=True)
     counts = np.zeros((len(rows), len(columns)), np.float32)
     np.add.at(counts, (row_of, column_of), 1)
-    return np.asarray(
-        np.linalg.multi_dot(
-            [_bumps(rows, height, sigma_px).T, counts, _bumps(columns, width, sigma_px)]
-        )
-    )
+    down, across = _bumps(rows, height, sigma_px).T, _bumps(columns, width, sigma_px)
+    return np.asarray(np.linalg.multi_dot([down, counts, across]))
 
 
 def _bumps(centres: NDArray[np.int64], length: int, sigma_px: float) -> Map:

@@ -10,7 +10,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from gazeline.errors import InputError
-from gazeline.metrics.fixation_maps import SIGMA_PX, Map, Points, fixation_map, on_image, pixels_of
+from gazeline.inputs.frames import Frame, as_frame, column_names
+from gazeline.metrics import SIGMA_PX
+from gazeline.metrics.fixation_maps import Map, Points, fixation_map, on_image, pixels_of
 
 METRICS = ("auc_judd", "shuffled_auc", "nss", "cc", "kl", "sim", "information_gain")
 EPSILON = 2.2204e-16  # The MIT benchmark's, in KL and information gain.
@@ -20,7 +22,7 @@ Scores = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Truth:
+class GroundTruth:
     """What people did on one stimulus, which any number of maps can be held against."""
 
     points: Points
@@ -50,17 +52,33 @@ class Truth:
 
 def evaluate(
     saliency_map: ArrayLike,
-    fixations: pl.DataFrame | ArrayLike,
+    fixations: Frame | ArrayLike,
     *,
-    other_fixations: pl.DataFrame | ArrayLike | None = None,
+    other_fixations: Frame | ArrayLike | None = None,
     baseline: ArrayLike | None = None,
     sigma_px: float = SIGMA_PX,
 ) -> Scores:
-    """Score a map against fixations: a frame with `x` and `y`, or an array of shape (n, 2).
+    """Score a saliency map against fixations, by the metrics of the MIT/Tuebingen benchmark.
 
-    Returns the metrics by name, and the counts `fixations` and `fixations_off_image`. A metric is
-    None without fixations on the map, and `shuffled_auc` is None without `other_fixations`, which
-    are those on other stimuli, in this map's pixels.
+    Args:
+        saliency_map: Numbers of the shape (height, width), on any scale.
+        fixations: In the map's pixels. A Polars or pandas frame with the columns `x` and `y` in any
+            order, or an array of the shape (n, 2) with x first.
+        other_fixations: Those on other stimuli, in the same form. Shuffled AUC needs them.
+        baseline: The map that information gain starts from. Without it, a uniform one.
+        sigma_px: The blur of the measured map, for CC, KL and SIM. It should be about a degree.
+
+    Returns:
+        `auc_judd`, `shuffled_auc`, `nss`, `cc`, `kl`, `sim` and `information_gain`, each None where
+        it is not defined, and the counts `fixations` and `fixations_off_image`.
+
+    Raises:
+        InputError: A map or the fixations have the wrong shape, or these are not in pixels.
+
+    Example:
+        >>> scores = gazeline.evaluate([[0, 1], [0, 0]], pl.DataFrame({"y": [0], "x": [1]}))
+        >>> scores["auc_judd"], round(scores["nss"], 2)
+        (1.0, 1.73)
     """
     saliency = checked_map(saliency_map, "The saliency map")
     height, width = saliency.shape
@@ -72,27 +90,25 @@ def evaluate(
     given = _points(fixations)
     points = given[on_image(given, width, height)]
     others = _points([] if other_fixations is None else other_fixations)
-    truth = Truth(points, width, height, others[on_image(others, width, height)], start, sigma_px)
+    truth = GroundTruth(
+        points, width, height, others[on_image(others, width, height)], start, sigma_px
+    )
     counts = {"fixations": len(points), "fixations_off_image": len(given) - len(points)}
     return score_map(saliency, truth) | counts
 
 
-def score_map(saliency: Values, truth: Truth) -> Scores:
+def score_map(saliency: Values, truth: GroundTruth) -> Scores:
     if not len(truth.points):
         return dict.fromkeys(METRICS)
     density = as_density(saliency)
-    scores = score_at_fixations(saliency, truth) | {
-        "cc": cc(density, truth.density),
-        "kl": kl(density, truth.density),
-        "sim": sim(density, truth.density),
-        "information_gain": information_gain(
-            density.ravel()[truth.pixels], truth.baseline_at_fixations
-        ),
-    }
+    scores = score_at_fixations(saliency, truth)
+    scores |= {metric.__name__: metric(density, truth.density) for metric in (cc, kl, sim)}
+    fixated = density.ravel()[truth.pixels]
+    scores["information_gain"] = information_gain(fixated, truth.baseline_at_fixations)
     return {name: scores[name] for name in METRICS}
 
 
-def score_at_fixations(saliency: Values, truth: Truth) -> Scores:
+def score_at_fixations(saliency: Values, truth: GroundTruth) -> Scores:
     """The metrics that need no scale and no blur."""
     flat, others = saliency.ravel(), truth.elsewhere
     fixated = flat[truth.pixels]
@@ -189,20 +205,16 @@ def _mean_and_spread(values: Values) -> tuple[float, float]:
     return mean.item(), spread.item()
 
 
-def _points(fixations: pl.DataFrame | ArrayLike) -> Points:
-    if isinstance(fixations, pl.DataFrame):
-        _check_frame(fixations)
-        return fixations.select(pl.col("x", "y").cast(pl.Float64)).to_numpy()
+def _points(fixations: Frame | ArrayLike) -> Points:
+    if (names := column_names(fixations)) is not None:
+        if not {"x", "y"} <= set(names):
+            have = ", ".join(map(str, names))
+            raise InputError(f"Fixations need the columns x and y, and have {have}.")
+        frame = as_frame(fixations, ("x", "y", "unit"))
+        if "unit" in frame and (others := set(frame["unit"]) - {"px"}):
+            raise InputError(f"Fixations must be in pixels, and these are in {others.pop()}.")
+        return frame.select(pl.col("x", "y").cast(pl.Float64)).to_numpy()
     points = np.asarray(fixations, np.float64)
     if points.size and (points.ndim != 2 or points.shape[1] != 2):
         raise InputError(f"Fixations have the shape (n, 2), not {points.shape}.")
     return points.reshape(-1, 2)
-
-
-def _check_frame(fixations: pl.DataFrame) -> None:
-    if not {"x", "y"} <= set(fixations.columns):
-        raise InputError(
-            f"Fixations need the columns x and y, and have {', '.join(fixations.columns)}."
-        )
-    if "unit" in fixations and (others := set(fixations["unit"]) - {"px"}):
-        raise InputError(f"Fixations must be in pixels, and these are in {others.pop()}.")

@@ -1,90 +1,71 @@
-"""The steps as a workflow scheduler's tasks: plain values in, ids and counts out."""
+"""The runner's steps as a workflow scheduler's tasks: plain values in, ids and counts out."""
 
+import functools
 import hashlib
-import os
-import pickle
+import math
 import re
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Mapping
 from typing import Any
 
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError
-
-from gazeline.errors import GazelineError, InputError
+from gazeline.engine.isolation import run_isolated
+from gazeline.engine.progress import Progress
+from gazeline.errors import InputError
 from gazeline.inputs.files import Files
-from gazeline.pipelines import pipeline_named, steps
-from gazeline.pipelines.pipeline import Request
-from gazeline.pipelines.workers import Workers
-from gazeline.store.run import Run
-from gazeline.store.store import Store
+from gazeline.pipelines.config import runner_for
 
 LOG_EVERY_S = 30
 # Each shard has processes and browsers of its own, which only a long run repays.
 BATCHES_PER_SHARD, MOST_SHARDS_UNASKED = 500, 4
-_NOT_SETTINGS = ("sources", "out", "config", "shards", "aws_conn_id")
 
 
 class ScheduledRun:
-    """`params` are the DAG's. Those that it does not name above are settings."""
+    """The arguments by name are the DAG's Params."""
 
     def __init__(
         self,
         pipeline: str,
         dag_run_id: str,
-        params: Mapping[str, Any],
         s3_options: Mapping[str, Any],
+        /,
+        sources: list[str],
+        out: str | None,
+        config: str | None = None,
+        shards: int | None = None,
+        **settings: Any,
     ) -> None:
-        if not params["out"]:
+        if not out:
             raise InputError("Give the `out` Param, or set GAZELINE_OUT.")
-        self._pipeline = pipeline_named(pipeline)
-        files = Files(s3_options)
-        flags = {name: value for name, value in params.items() if name not in _NOT_SETTINGS}
-        settings = self._pipeline.settings.load(flags, params.get("config"), files)
-        run = Run(Store.at(params["out"], files), run_id_for(pipeline, dag_run_id))
-        self._request = Request(run, list(params["sources"]), settings)
-        self.out = run.store.url
-        self._shards = params.get("shards")
+        run_id, files = run_id_for(pipeline, dag_run_id), Files(s3_options)
+        self._runner = runner_for(pipeline, sources, out, settings, run_id, config, files)
+        self.out, self._shards = self._runner.request.run.store.url, shards
 
     def plan(self, round: int) -> list[dict[str, int]]:
         """The shards. Without a scheduler there is one, whose cluster has every core."""
-        remaining = steps.plan(self._pipeline, self._request.in_round(round))
-        shards = self._shards or min(MOST_SHARDS_UNASKED, remaining.batches // BATCHES_PER_SHARD)
-        shards = max(1, min(shards, remaining.batches)) if self._request.settings.scheduler else 1
+        batches = self._runner.plan(round)
+        shards = self._shards or min(MOST_SHARDS_UNASKED, batches // BATCHES_PER_SHARD)
+        shards = max(1, min(shards, batches)) if self._runner.request.settings.scheduler else 1
         return [{"round": round, "shard": shard, "shards": shards} for shard in range(shards)]
 
     def process(self, round: int, shard: int, shards: int) -> None:
-        """In a process of its own: a cluster started here would import Airflow's entry script."""
-        command = [sys.executable, "-P", "-u", "-m", __name__]
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ) as child:
-            assert child.stdin and child.stdout
-            try:
-                request = self._request.in_round(round)
-                pickle.dump((self._pipeline.name, request, shard, shards), child.stdin)
-                child.stdin.flush()
-                line = b""
-                for line in child.stdout:
-                    print(line.decode(errors="replace").rstrip())
-                if child.wait():
-                    raise GazelineError(
-                        f"Shard {shard} failed. {line.decode(errors='replace').strip()}"
-                    )
-            finally:
-                child.kill()
+        logged_at = -math.inf
+
+        def log(progress: Progress) -> None:
+            nonlocal logged_at
+            if time.monotonic() - logged_at > LOG_EVERY_S or progress.done == progress.total:
+                logged_at, total = time.monotonic(), f"{progress.total:,} {progress.noun}"
+                print(f"{progress.done:,} of {total} done, {progress.failed:,} failed")
+
+        run_isolated(functools.partial(self._runner.process, round, shard, shards), log)
 
     def publish(self) -> dict[str, Any]:
-        record = steps.publish(self._pipeline, self._request)
+        record = self._runner.publish()
         return {name: record[name] for name in ("run_id", "items", "items_failed", "failure_rate")}
 
-    def check(self, counts: dict[str, Any]) -> None:
-        for warning in self._pipeline.warnings(self._request.run):
+    def check(self) -> None:
+        for warning in self._runner.pipeline.report.warnings(self._runner.request.run):
             print(warning)
-        steps.check(self._pipeline, self._request, counts)
+        self._runner.check()
 
 
 def run_id_for(pipeline: str, dag_run_id: str) -> str:
@@ -92,63 +73,3 @@ def run_id_for(pipeline: str, dag_run_id: str) -> str:
     plain = re.sub(r"[^A-Za-z0-9._-]", "-", dag_run_id)[:150]
     mark = "" if plain == dag_run_id else "-" + hashlib.sha256(dag_run_id.encode()).hexdigest()[:6]
     return f"{pipeline}-{plain}{mark}"
-
-
-def s3_options(login: str | None, password: str | None, extra: Mapping[str, Any]) -> dict[str, Any]:
-    """s3fs arguments from the fields of an Airflow Connection of the `aws` type.
-
-    They mean what they do to Airflow's Amazon provider.
-    """
-    if "role_arn" in extra:
-        raise InputError(
-            "Gazeline does not assume a Connection's role_arn. Name an AWS profile that does."
-        )
-    own = extra.get("service_config", {}).get("s3", {})
-    config = dict(extra.get("config_kwargs") or {})
-    if is_unsigned := config.get("signature_version") == "unsigned":
-        del config["signature_version"]
-    try:
-        Config(**config)
-    except (TypeError, BotoCoreError) as error:
-        raise InputError(f"The Connection's config_kwargs are wrong: {error}") from None
-    options = {
-        "key": login or extra.get("aws_access_key_id"),
-        "secret": password or extra.get("aws_secret_access_key"),
-        "token": extra.get("aws_session_token"),
-        "endpoint_url": own.get("endpoint_url", extra.get("endpoint_url")),
-        "profile": extra.get("profile_name"),
-        "client_kwargs": {name: extra[name] for name in ("region_name", "verify") if name in extra},
-        "config_kwargs": config,
-        "anon": is_unsigned,
-    }
-    return {name: value for name, value in options.items() if value}
-
-
-def _run_shard() -> None:
-    pipeline, request, shard, shards = pickle.load(sys.stdin.buffer)
-
-    def end_with_the_task() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(1)
-
-    threading.Thread(target=end_with_the_task, daemon=True).start()
-    done = failures = 0
-    logged_at = time.monotonic()
-
-    def log(items: int, failed: int) -> None:
-        nonlocal done, failures, logged_at
-        done, failures = done + items, failures + failed
-        if time.monotonic() - logged_at > LOG_EVERY_S:
-            logged_at = time.monotonic()
-            print(f"{done:,} items done, {failures:,} of them failed")
-
-    try:
-        with Workers(request.settings) as workers:
-            steps.process(pipeline_named(pipeline), request, workers, log, shard, shards)
-    except GazelineError as error:
-        sys.exit(str(error))
-    print(f"The shard is staged: {done:,} items, {failures:,} of them failed")
-
-
-if __name__ == "__main__":
-    _run_shard()

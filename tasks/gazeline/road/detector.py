@@ -12,14 +12,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
 from gazeline.inputs.images import Rgb, given_image
+from gazeline.inputs.locations import StrPath, absolute
 from gazeline.regions.boxes import BOX, Boxes, corners, overlap_px
+from gazeline.road import SHIPPED
 from gazeline.road.labels import BILLBOARD
 from gazeline.saliency.network import CARD_KEY
 from gazeline.saliency.runtime import as_input, open_session, size_for, version_of
 
-SHIPPED = "billboards"
 DEFAULT_CONFIDENCE = 0.35
 SAME_FROM_IOU = 0.45
 PART_FROM = 0.8  # of a box that lies in a likelier one
@@ -38,13 +39,13 @@ class Detector:
         self._looks: list[list[int]] = card.get("looks", [])
         names = re.findall(r"(\d+): *['\"](.*?)['\"]", facts.get("names", ""))
         self._class_count = len(names)
-        self._classes = [int(number) for number, it in names if BILLBOARD.search(it)]
+        self._classes = [int(number) for number, name in names if BILLBOARD.search(name)]
         self.confidence: float = card.get("confidence", DEFAULT_CONFIDENCE)
         self.version = version_of(model, name)
 
     def detect(self, image: Rgb, confidence: float) -> Boxes:
         """Shape (n, 5): x, y, width, height and confidence, likeliest first."""
-        found = [self._look(image, confidence, *it) for it in self._looks]
+        found = [self._look(image, confidence, *look) for look in self._looks]
         rows = np.concatenate(found or [self._letterboxed(image, confidence)])
         edges = corners(rows[:, :4]).clip(0, image.shape[1::-1] * 2)
         rows = np.column_stack([edges[:, :2], edges[:, 2:] - edges[:, :2], rows[:, 4]])
@@ -63,10 +64,13 @@ class Detector:
     def _letterboxed(self, image: Rgb, confidence: float) -> Boxes:
         fixed = [side if isinstance(side, int) else None for side in self._input.shape[-2:]]
         zoom = min(
-            (it or YOLO_SIDE_PX) / side for it, side in zip(fixed, image.shape[:2], strict=True)
+            (given or YOLO_SIDE_PX) / side
+            for given, side in zip(fixed, image.shape[:2], strict=True)
         )
         height, width = (max(1, round(side * zoom)) for side in image.shape[:2])
-        shape = (it or -(-side // 32) * 32 for it, side in zip(fixed, (height, width), strict=True))
+        shape = (
+            given or -(-side // 32) * 32 for given, side in zip(fixed, (height, width), strict=True)
+        )
         canvas = np.full((1, 3, *shape), YOLO_GREY, np.float32)
         top, left = (np.array(canvas.shape[2:]) - (height, width)) // 2
         canvas[:, :, top : top + height, left : left + width] = as_input(image, width, height)
@@ -83,7 +87,8 @@ class Detector:
 
     def _decode(self, outputs: list[Any]) -> tuple[Boxes, NDArray[np.float32]]:
         first = outputs[0]
-        scores = [it for it in outputs[1:] if it.dtype.kind == "f" and it.size * 4 == first.size]
+        floats = (output for output in outputs[1:] if output.dtype.kind == "f")
+        scores = [output for output in floats if output.size * 4 == first.size]
         if first.shape[-1] == 4 and scores:  # Faster R-CNN gives corners, labels and scores.
             return _from_corners(first.reshape(-1, 4)), scores[0].ravel()
         if first.ndim != 3 or min(first.shape[1:]) < 5:
@@ -143,11 +148,28 @@ _shipped = functools.cache(lambda: Detector(detector_file(SHIPPED, Files()), SHI
 
 
 def detect_billboards(
-    image: NDArray[np.generic] | str | os.PathLike[str],
-    detector: str | os.PathLike[str] = SHIPPED,
+    image: NDArray[np.generic] | StrPath,
+    detector: StrPath = SHIPPED,
     confidence: float | None = None,
 ) -> pl.DataFrame:
-    """Rows of `x`, `y`, `width`, `height` and `confidence` for an RGB array or a picture file."""
+    """Find the billboards in one picture.
+
+    Args:
+        image: A grey, RGB or RGBA array, or a picture file.
+        detector: `billboards` for ours, or an ONNX file.
+        confidence: The least confidence of a box, from 0 to 1. Without it, the detector's own.
+
+    Returns:
+        A Polars frame of `x`, `y`, `width`, `height` and `confidence`. A box's `x` and `y` are its
+        top left corner, in pixels.
+
+    Raises:
+        InputError: The image or the detector cannot be read.
+
+    Example:
+        >>> gazeline.detect_billboards("page.png").columns
+        ['x', 'y', 'width', 'height', 'confidence']
+    """
     model = load_detector(os.fspath(detector), Files())
     rows = model.detect(given_image(image), model.confidence if confidence is None else confidence)
     return pl.DataFrame(rows, [*BOX, "confidence"], orient="row")

@@ -7,13 +7,18 @@ car moves is a dwell on it, although it is pursuit to the camera.
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from polars import col
 
 from gazeline.regions.boxes import boxes_of, corners
+from gazeline.road.camera import Camera
 
 SHORTEST_GLANCE_S = 0.1  # A saccade crosses a board in less.
 STRAY_S = 0.1  # Gaze may leave for this long, as noise makes it do.
 BLINK_S = 0.3  # Gaze may be lost for this long.
 LONG_DWELL_S = 2
+_GLANCES = pl.Schema(
+    {"track_id": pl.Int64, "start_s": pl.Float64, "end_s": pl.Float64, "viewer": pl.String}
+)
 
 
 def glances(gaze: pl.DataFrame, boxes: pl.DataFrame, tolerance_px: float) -> pl.DataFrame:
@@ -32,18 +37,15 @@ def glances(gaze: pl.DataFrame, boxes: pl.DataFrame, tolerance_px: float) -> pl.
             *time_s.searchsorted([times[0] - 1e-9, times[-1] + track["lasts_s"][-1] - 1e-9])
         )
         edges = np.column_stack(
-            [np.interp(time_s[span], times, it) for it in corners(boxes_of(track)).T]
+            [np.interp(time_s[span], times, edge) for edge in corners(boxes_of(track)).T]
         )
         distance = outside_px(points[span], edges)
         # Within two boxes, it is on the smaller, which stands in front.
         distance += 1e-9 * (edges[:, 2:] - edges[:, :2]).prod(axis=1) ** 0.5
         better = (distance <= tolerance_px + 1e-5) & (distance < nearest[span])
         nearest[span][better], owner[span][better] = distance[better], track_id
-    hits = (
-        pl.DataFrame({"track_id": owner, "time_s": time_s})
-        .with_row_index()
-        .filter(pl.col("track_id") >= 0)
-    )
+    samples = pl.DataFrame({"track_id": owner, "time_s": time_s}).with_row_index()
+    hits = samples.filter(pl.col("track_id") >= 0)
     away_s, elsewhere_s = (
         pl.col("time_s").diff() - interval_s,
         (pl.col("index").diff() - 1) * interval_s,
@@ -66,3 +68,43 @@ def outside_px(points: NDArray[np.float64], edges: NDArray[np.float64]) -> NDArr
     """How far points lie outside boxes, which are given by their corners. It broadcasts."""
     beyond = np.maximum(np.maximum(edges[..., :2] - points, points - edges[..., 2:]), 0)
     return np.asarray(np.hypot(beyond[..., 0], beyond[..., 1]))
+
+
+def join_gaze(
+    boxes: pl.DataFrame, gaze: pl.DataFrame, camera: Camera, tolerance_deg: float, is_timed: bool
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The boxes with `fixated`; the glances; and `looked` for each track and measured viewer."""
+    if not is_timed:
+        pairs = boxes.join(gaze.select("frame", "viewer", gaze_x="x", gaze_y="y"), "frame")
+        distance = outside_px(pairs["gaze_x", "gaze_y"].to_numpy(), corners(boxes_of(pairs)))
+        hits = pairs.with_columns(
+            looked=distance <= camera.pixels(tolerance_deg, 1) * pairs["frame_width"].to_numpy()
+        )
+        viewers = hits.group_by("track_id", "viewer").agg(col("looked").any())
+        fixated = viewers.group_by("track_id").agg(fixated=col("looked").any())
+        boxes = boxes.join(fixated, "track_id", "left", maintain_order="left")
+        return boxes, _GLANCES.to_frame(), viewers
+    looks = [_GLANCES.to_frame()]
+    for (viewer,), own in gaze.group_by("viewer", maintain_order=True):
+        found = glances(own, boxes, camera.pixels(tolerance_deg, own["width"][0]))
+        looks.append(found.with_columns(viewer=pl.lit(viewer)).cast(_GLANCES))
+    found = pl.concat(looks)
+    measured = boxes.select("frame", "track_id", middle_s=col("time_s") + col("lasts_s") / 2).join(
+        gaze.select("frame", "viewer").unique(), "frame"
+    )
+    during = measured.sort("middle_s").join_asof(
+        found.sort("start_s"),
+        left_on="middle_s",
+        right_on="start_s",
+        by=["track_id", "viewer"],
+        check_sortedness=False,
+    )
+    fixated = during.group_by("frame", "track_id").agg(
+        fixated=(col("middle_s") <= col("end_s")).any()
+    )
+    key = ["track_id", "viewer"]
+    everyone = pl.concat(
+        rows[key].unique().with_columns(looked=rows is found) for rows in (measured, found)
+    )
+    viewers = everyone.group_by("track_id", "viewer").agg(col("looked").any())
+    return boxes.join(fixated, ["frame", "track_id"], "left", maintain_order="left"), found, viewers

@@ -49,7 +49,7 @@ def read_labels(files: Files, location: str) -> dict[str, Labels]:
     paths = files.below(location) if files.is_folder(location) else [location]
     labels: dict[str, Labels] = {}
     names = next(
-        (files.read_text(it).splitlines() for it in paths if it.endswith("/classes.txt")), []
+        (files.read_text(path).splitlines() for path in paths if path.endswith("/classes.txt")), []
     )
     for path in paths:
         try:
@@ -82,13 +82,11 @@ def labelled_pictures(files: Files, location: str) -> list[tuple[str, Labels]]:
     folder = location if files.is_folder(location) else posixpath.dirname(location)
     if posixpath.basename(folder) == "annotations":
         folder = posixpath.dirname(folder)
-    paths = [it for it in files.below(folder) if it.lower().endswith(IMAGE_SUFFIXES)]
+    paths = [path for path in files.below(folder) if path.lower().endswith(IMAGE_SUFFIXES)]
     # Beside its `images`, Vistas has masks of the same names, and test images without labels.
-    paths = [
-        it
-        for it in paths
-        if "/images/" in it[len(folder) :] and "/testing/" not in it[len(folder) :]
-    ] or paths
+    inner = {path: path[len(folder) :] for path in paths}
+    images = [path for path in paths if "/images/" in inner[path]]
+    paths = [path for path in images if "/testing/" not in inner[path]] or paths
     if not labels.keys() & set(map(stimulus_key, paths)):
         raise InputError(f"No picture in {folder} has the name of any of its labels.")
     return [(path, labels.get(stimulus_key(path), Labels())) for path in paths]
@@ -118,23 +116,23 @@ def _yolo(text: str, classes: set[int] | None) -> Labels:
 def _json(data: Any, path: str) -> Iterator[tuple[str, Labels]]:
     if "objects" in data:  # Vistas 2.0 has the polygons of one picture in each file.
         labels = Labels()
-        for it in data["objects"]:
-            if BILLBOARD.search(it["label"]):
-                labels.add(_around(it["polygon"]))
+        for shape in data["objects"]:
+            if BILLBOARD.search(shape["label"]):
+                labels.add(_around(shape["polygon"]))
         yield path.removesuffix(".json"), labels
     elif "annotations" in data:
+        kinds = data.get("categories", [])
         classes = _wanted(
-            {
-                it["id"]: f"{it['name']} {it.get('supercategory')}"
-                for it in data.get("categories", [])
-            }
+            {kind["id"]: f"{kind['name']} {kind.get('supercategory')}" for kind in kinds}
         )
-        by_id = {it["id"]: (it["file_name"], Labels()) for it in data["images"]}
+        by_id = {image["id"]: (image["file_name"], Labels()) for image in data["images"]}
         for annotation in data["annotations"]:
-            for it in annotation.get("segments_info", [annotation]):
-                if classes is None or it["category_id"] in classes:
-                    doubtful = bool(it.get("iscrowd"))
-                    by_id[annotation["image_id"]][1].add(it["bbox"], it.get("score", 1), doubtful)
+            for segment in annotation.get("segments_info", [annotation]):
+                if classes is None or segment["category_id"] in classes:
+                    doubtful = bool(segment.get("iscrowd"))
+                    by_id[annotation["image_id"]][1].add(
+                        segment["bbox"], segment.get("score", 1), doubtful
+                    )
         yield from by_id.values()
 
 

@@ -39,7 +39,7 @@ def measure(detector: Detector, files: Files, pictures: Sequence[tuple[str, Labe
         found += [(number, row, False) for row in detector.detect(image, FAINTEST)]
         seconds.append(time.perf_counter() - started)
         boxes = labels.in_pixels(image.shape[1], image.shape[0])
-        truths += [(number, *it) for it in zip(boxes, labels.doubtful, strict=True)]
+        truths += [(number, *pair) for pair in zip(boxes, labels.doubtful, strict=True)]
     with contextlib.redirect_stdout(io.StringIO()):
         scoring = COCOeval(_coco(truths, len(pictures)), _coco(found, len(pictures)), "bbox")
         scoring.evaluate()
@@ -54,15 +54,8 @@ def measure(detector: Detector, files: Files, pictures: Sequence[tuple[str, Labe
     ap50, ap, recall = (
         (scoring.stats[1], scoring.stats[0], hits / boards) if boards else (None, None, None)
     )
-    return Precision(
-        len(pictures),
-        boards,
-        ap50,
-        ap,
-        recall,
-        false / len(pictures),
-        1000 * float(np.median(seconds)),
-    )
+    milliseconds = 1000 * float(np.median(seconds))
+    return Precision(len(pictures), boards, ap50, ap, recall, false / len(pictures), milliseconds)
 
 
 def _coco(boxes: list[Any], pictures: int) -> Any:

@@ -14,20 +14,8 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import MAX_IMAGE_PIXELS, Rgb
 
-VIDEO_SUFFIXES = (
-    ".mp4",
-    ".mov",
-    ".m4v",
-    ".mkv",
-    ".webm",
-    ".avi",
-    ".ts",
-    ".mts",
-    ".m2ts",
-    ".mpg",
-    ".mpeg",
-    ".wmv",
-)
+_MPEG_SUFFIXES = (".mp4", ".m4v", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts")
+VIDEO_SUFFIXES = (*_MPEG_SUFFIXES, ".mov", ".mkv", ".webm", ".avi", ".wmv")
 # Not playlists, which would have FFmpeg open other files and addresses.
 _OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf"}
 MAX_FRAMES = 10_000_000
@@ -81,11 +69,8 @@ def read_timeline(files: Files, location: str) -> Timeline:
             damage = (
                 f"It is cut off: it ends at {found_s:.1f} s of the {stated_s:.1f} s that it states."
             )
-        size = (
-            (first.height, first.width)
-            if round(first.rotation / 90) % 2
-            else (first.width, first.height)
-        )
+        is_sideways = round(first.rotation / 90) % 2
+        size = (first.height, first.width) if is_sideways else (first.width, first.height)
         return Timeline(ordered, np.unique(keys or ordered[:1]), stream.time_base, size, damage)
 
 

@@ -51,8 +51,12 @@ def conspicuity_maps(image: Rgb) -> tuple[Map, Map, Map]:
 
     opponents = colour_opponents(red, green, blue, intensity[CENTRE_LEVELS[0]])
     orientations = [normalise(unsigned(gabor_pyramid(grey, pair))) for pair in _GABORS]
-    contrasts = [it for pair in opponents for it in centre_surround(gaussian_pyramid(pair))]
-    colour = conspicuity(np.maximum(sign * it, 0) for it in contrasts for sign in (1, -1))
+    contrasts = [
+        feature for pair in opponents for feature in centre_surround(gaussian_pyramid(pair))
+    ]
+    colour = conspicuity(
+        np.maximum(sign * contrast, 0) for contrast in contrasts for sign in (1, -1)
+    )
     return unsigned(intensity), colour, np.sum(orientations, axis=0)
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
 from gazeline.inputs.images import Rgb, given_image
+from gazeline.inputs.locations import StrPath, absolute
 from gazeline.saliency.itti import itti
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.network import Network
@@ -100,12 +101,22 @@ _named = functools.cache(lambda name: MODELS[name]())
 _from_file = functools.lru_cache(4)(_network)  # By content, since a file may be trained anew.
 
 
-def predict_saliency(
-    image: NDArray[np.generic] | str | os.PathLike[str], model: str | os.PathLike[str] = "web"
-) -> Map:
-    """Predict attention on an RGB array or a picture file.
+def predict_saliency(image: NDArray[np.generic] | StrPath, model: StrPath = "web") -> Map:
+    """Predict where people look on a picture.
 
-    Returns a float32 map of the image's height and width that sums to 1.
+    Args:
+        image: A grey, RGB or RGBA array, or a picture file.
+        model: `web`, `road`, `itti`, `spectral`, `unisal`, `prior`, or an ONNX file.
+
+    Returns:
+        A float32 map of the image's height and width that sums to 1.
+
+    Raises:
+        InputError: The image cannot be read, or there is no such model.
+
+    Example:
+        >>> gazeline.predict_saliency("page.png").shape
+        (900, 1280)
     """
     predict = load_model(os.fspath(model)).predict
     rgb = given_image(image)

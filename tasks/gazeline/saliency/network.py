@@ -18,7 +18,7 @@ DESKTOP_SHAPE, TALLEST_DESKTOP = 900 / 1280, 1.5
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelCard:
     """What a file of ours says of itself."""
 
     area_px: int = 512 * 288
@@ -44,7 +44,7 @@ class Network:
             )
         self._input = inputs[0]
         fields = json.loads(self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY, "{}"))
-        self.card = Card(**{name: fields[name] for name in fields.keys() & vars(Card())})
+        self.card = ModelCard(**{name: fields[name] for name in fields.keys() & vars(ModelCard())})
 
     def predict(self, image: Rgb) -> Map:
         step = screen_height(image) if self.card.scroll_decay else len(image)
@@ -93,4 +93,7 @@ def fingerprint(image: Rgb) -> str:
 
 def is_among(image: Rgb, fingerprints: dict[str, str]) -> bool:
     own = int(fingerprint(image), 16)
-    return any((own ^ int(it, 16)).bit_count() <= own.bit_count() // 6 for it in fingerprints)
+    return any(
+        (own ^ int(fingerprint, 16)).bit_count() <= own.bit_count() // 6
+        for fingerprint in fingerprints
+    )

@@ -12,12 +12,7 @@ from gazeline.errors import InputError
 from gazeline.inputs.images import Rgb
 from gazeline.saliency.maps import Map
 
-GPU_PROVIDERS = (
-    "CUDAExecutionProvider",
-    "MIGraphXExecutionProvider",
-    "ROCMExecutionProvider",
-    "DmlExecutionProvider",
-)
+GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "ROCM", "Dml")]
 
 
 def open_session(model: bytes, name: str) -> Any:
@@ -29,7 +24,9 @@ def open_session(model: bytes, name: str) -> Any:
     options.intra_op_num_threads = cv2.getNumThreads()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
-    gpus = [it for it in GPU_PROVIDERS if it in onnxruntime.get_available_providers()]
+    gpus = [
+        provider for provider in GPU_PROVIDERS if provider in onnxruntime.get_available_providers()
+    ]
     try:
         return onnxruntime.InferenceSession(model, options, [*gpus, "CPUExecutionProvider"])
     except Exception as error:  # Its errors share no other base.

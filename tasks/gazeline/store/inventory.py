@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -16,15 +16,11 @@ from gazeline.store.ownership import staged_files
 from gazeline.store.reading import read_chunks, recorded_ids
 from gazeline.store.run import Run
 from gazeline.store.store import BadFileError, DamagedFileError, Entry, MissingFileError, Store
+from gazeline.store.table import Table, Tables
 from gazeline.store.table_files import list_table
-from gazeline.store.tables import PIPELINE_TABLES, TABLES
-from gazeline.store.tables.runs import RUNS
 
-_FILE_COLUMNS = {
-    table.name: columns
-    for table in TABLES.values()
-    if (columns := [column.name for column in table.columns if column.is_file])
-}
+Catalog = Mapping[str, Tables]
+"""The tables that each pipeline writes, by its name."""
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +28,7 @@ logger = logging.getLogger(__name__)
 @dataclass(eq=False)
 class StoredRun:
     run: Run
+    catalog: Catalog
     tables: set[str] = field(default_factory=set)
     """Those that have a folder of its name."""
     staged: dict[str, Entry] = field(default_factory=dict)
@@ -45,18 +42,20 @@ class StoredRun:
     is_running: bool = False
 
 
-def take_inventory(store: Store, now: float) -> list[StoredRun]:
+def take_inventory(store: Store, catalog: Catalog, now: float) -> list[StoredRun]:
     """`now` is by the store's clock. Raises `StoreError` if a run's state cannot be read."""
     # Staging comes before `runs`, so that a run which finishes meanwhile is still seen.
     in_staging = {name for name in store.names(STAGING) if re.fullmatch(RUN_ID, name)}
-    tables, names = defaultdict(set), [name for name in TABLES if name != RUNS.name]
-    for table, folders in zip(names, store.map(lambda it: _folders(store, it), names), strict=True):
+    tables, names = defaultdict(set), list(merged(catalog))
+    for table, folders in zip(
+        names, store.map(lambda name: _folders(store, name), names), strict=True
+    ):
         for run_id in folders:
             tables[run_id].add(table)
     recorded = set(recorded_ids(store))
 
     def look_at(run_id: str) -> StoredRun | None:
-        stored = StoredRun(Run(store, run_id), tables[run_id])
+        stored = StoredRun(Run(store, run_id), catalog, tables[run_id])
         if run_id in in_staging:
             _read_staging(stored, now)
         if run_id in in_staging or run_id in recorded:
@@ -70,30 +69,37 @@ def take_inventory(store: Store, now: float) -> list[StoredRun]:
 
 def files_used_by(stored: StoredRun) -> Iterator[pl.Series]:
     """The names in the run's rows. Raises `BadFileError` if some of its rows cannot be read."""
-    run, pipeline = stored.run, stored.pipeline
+    run, pipeline, tables = stored.run, stored.pipeline, merged(stored.catalog)
+    file_columns = {
+        name: table.file_columns for name, table in tables.items() if table.file_columns
+    }
     if stored.staged and not pipeline:
         with suppress(MissingFileError):  # It has been published meanwhile.
-            yield from _used_in_staging(run)
+            yield from _used_in_staging(run, file_columns)
         with suppress(DamagedFileError):
             pipeline = (run.record() or {}).get("pipeline")
-    written = {table.name for table in PIPELINE_TABLES.get(pipeline or "", ())}
-    for table, columns in _FILE_COLUMNS.items():
+    written = stored.catalog.get(pipeline or "", ())
+    for table, columns in file_columns.items():
         if table in written or (table in stored.tables and _has_rows(run, table)):
-            for rows in read_chunks(run, TABLES[table], columns, must_exist=True):
+            for rows in read_chunks(run, tables[table], columns, must_exist=True):
                 yield from (column.drop_nulls() for column in rows)
 
 
-def _used_in_staging(run: Run) -> Iterator[pl.Series]:
+def merged(catalog: Catalog) -> dict[str, Table]:
+    return {name: table for tables in catalog.values() for name, table in tables.items()}
+
+
+def _used_in_staging(run: Run, file_columns: dict[str, list[str]]) -> Iterator[pl.Series]:
     for name in run.store.entries(run.staging):
         if re.search(r"/parts/\d{8}(-\d+)?$", name):
             try:
-                part = run.read_part(name, _FILE_COLUMNS)
+                part = run.read_part(name, file_columns)
             except DamagedFileError as error:
                 logger.warning("%s", error)  # Its items will be done again.
                 continue
             for table, rows in part.tables.items():
-                frame = pl.DataFrame(rows.select(_FILE_COLUMNS[table]))
-                yield from (column.drop_nulls() for column in frame)
+                frame = pl.DataFrame(rows)
+                yield from (own.drop_nulls() for own in frame if own.name in file_columns[table])
 
 
 def _has_rows(run: Run, table: str) -> bool:
@@ -126,7 +132,7 @@ def _read_record(stored: StoredRun) -> None:
         if record := stored.run.record():
             stored.pipeline, stored.started_at = record["pipeline"], record["started_at"]
             stored.reads_run, stored.is_running = None, stored.holds_lease
-            stored.tables |= {table.name for table in PIPELINE_TABLES.get(record["pipeline"], ())}
+            stored.tables |= set(stored.catalog.get(record["pipeline"], ()))
     except DamagedFileError as error:
         logger.warning("%s Until it is removed, the files of a run of that name stay.", error)
         stored.started_at, stored.is_damaged = None, True

@@ -82,7 +82,7 @@ def working(run: Run) -> Iterator[None]:
 
 def holds_lease(run: Run, staged: Mapping[str, Entry], now: float) -> bool:
     """`staged` are the run's own files in staging."""
-    leases = (it for name, it in staged.items() if name.startswith(f"{run.staging}/working"))
+    leases = (entry for name, entry in staged.items() if name.startswith(f"{run.staging}/working"))
     return any(now - lease.modified < RUN_LEASE_S for lease in leases)
 
 

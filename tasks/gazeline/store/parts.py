@@ -4,14 +4,14 @@ import io
 import json
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
 import pyarrow as pa
 
-from gazeline.store.tables import TABLES
-from gazeline.store.tables.runs import FAILURES
+from gazeline.store.run_tables import FAILURES
+from gazeline.store.table import Tables
 
 Rows = dict[str, pl.DataFrame]
 """By table name, without `run_id`. A name that starts with `_` is for a later round alone."""
@@ -34,14 +34,14 @@ class Part:
         return sum(rows.nbytes for rows in self.tables.values())
 
     @classmethod
-    def of(cls, run_id: str, rows: Rows, items: int, seconds: Mapping[str, float]) -> "Part":
+    def of(cls, run_id: str, declared: Tables, rows: Rows, items: int = 0) -> "Part":
         tables = {
             name: frame.to_arrow()
             if name.startswith("_")
-            else TABLES[name].conform(frame.with_columns(run_id=pl.lit(run_id)))
+            else declared[name].conform(frame.with_columns(run_id=pl.lit(run_id)))
             for name, frame in rows.items()
         }
-        return cls(tables, items, dict(seconds))
+        return cls(tables, items)
 
     @classmethod
     def merge(cls, parts: Iterable["Part"]) -> "Part":
@@ -72,11 +72,14 @@ class Part:
     @classmethod
     def from_bytes(cls, data: bytes, only: Collection[str] | None = None) -> "Part":
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = (it for it in archive.namelist() if only is None or it in (*only, _SUMMARY))
+            names = (
+                name for name in archive.namelist() if only is None or name in (*only, _SUMMARY)
+            )
             files = {name: archive.read(name) for name in names}
         summary = json.loads(files.pop(_SUMMARY))
         options = pa.ipc.IpcReadOptions(use_threads=False)
         tables = {
-            name: pa.ipc.open_stream(it, options=options).read_all() for name, it in files.items()
+            name: pa.ipc.open_stream(body, options=options).read_all()
+            for name, body in files.items()
         }
         return cls(tables, **summary)

@@ -22,7 +22,7 @@ import pyarrow.parquet as pq
 
 from gazeline.errors import StoreError
 from gazeline.layout import CONTENT, CONTENT_FILE, SCRATCH, STAGING, UNIQUE
-from gazeline.store.inventory import StoredRun, files_used_by, take_inventory
+from gazeline.store.inventory import Catalog, StoredRun, files_used_by, take_inventory
 from gazeline.store.lease import PRUNE_LEASE, PRUNE_LEASE_S, pruning
 from gazeline.store.ownership import is_own_content, report_files
 from gazeline.store.store import BadFileError, Entry, Store
@@ -78,14 +78,14 @@ class Pruning:
     """While these runs are at work, `files` stay."""
 
 
-def plan_pruning(store: Store, before: datetime) -> Pruning:
+def plan_pruning(store: Store, catalog: Catalog, before: datetime) -> Pruning:
     """Raises `StoreError` if it cannot tell which files a kept run uses."""
     now = time.time()
-    stored = take_inventory(store, now)
+    stored = take_inventory(store, catalog, now)
     old = _old_runs(stored, before)
-    in_use = _used_by_all(it for it in stored if it not in old)
+    in_use = _used_by_all(own for own in stored if own not in old)
     scraps, vouched = _scraps(store, stored, now), _Names()
-    runs = {it.run.id: _with_files(it, vouched) for it in old}
+    runs = {own.run.id: _with_files(own, vouched) for own in old}
     for name in filter(_LEDGER.fullmatch, scraps):
         with suppress(BadFileError), open_parquet(store, name) as ledger:
             for chunk in ledger.iter_batches():
@@ -101,21 +101,21 @@ def plan_pruning(store: Store, before: datetime) -> Pruning:
         files.add(folder, {name: entries[name] for name in unused if name not in foreign})
         doubtful += sorted(foreign)[:3]
     _name_doubtful(store, doubtful[:3])
-    return Pruning(before, runs, files, scraps, [it.run.id for it in stored if it.holds_lease])
+    return Pruning(before, runs, files, scraps, [own.run.id for own in stored if own.holds_lease])
 
 
-def prune(store: Store, plan: Pruning) -> Pruning:
+def prune(store: Store, catalog: Catalog, plan: Pruning) -> Pruning:
     """Returns what went. An interrupted prune is finished by the next."""
-    stored = take_inventory(store, time.time())
+    stored = take_inventory(store, catalog, time.time())
     # Runs go first: that frees a full disk enough for the lease.
-    still_old = {it.run.id: it for it in _old_runs(stored, plan.before)}
+    still_old = {own.run.id: own for own in _old_runs(stored, plan.before)}
     runs = {
         run_id: old
         for run_id, old in plan.runs.items()
         if run_id in still_old and still_old[run_id].started_at == old.started_at
     }
     # Without its row, no reader takes what is left of a run for a whole one.
-    store.remove([still_old[it].run.record_name for it in runs if still_old[it].pipeline])
+    store.remove([still_old[run].run.record_name for run in runs if still_old[run].pipeline])
     ledger = _write_ledger(store, plan.files)
     for run_id, old in runs.items():
         # Files with rows, and then the manifest, are what the next prune would know the run by.
@@ -125,8 +125,8 @@ def prune(store: Store, plan: Pruning) -> Pruning:
         store.remove(sorted(last & left.keys(), reverse=True))
     files = FileList()
     with pruning(store) as lease:
-        stored = take_inventory(store, lease.taken_at)
-        at_work = plan.at_work or [it.run.id for it in stored if it.holds_lease]
+        stored = take_inventory(store, catalog, lease.taken_at)
+        at_work = plan.at_work or [own.run.id for own in stored if own.holds_lease]
         in_use = _Names() if at_work or not plan.files.count else _used_by_all(stored)
         for folder, listed in () if at_work else plan.files:
             entries = _unchanged(store, listed)
@@ -172,9 +172,11 @@ class _Names:
 
 
 def _old_runs(stored: list[StoredRun], before: datetime) -> list[StoredRun]:
-    old = [it for it in stored if it.started_at and it.started_at < before and not it.is_running]
-    needed = {it.reads_run for it in stored if it not in old}
-    return [it for it in old if it.run.id not in needed]
+    old = [
+        own for own in stored if own.started_at and own.started_at < before and not own.is_running
+    ]
+    needed = {own.reads_run for own in stored if own not in old}
+    return [own for own in old if own.run.id not in needed]
 
 
 def _used_by_all(kept: Iterable[StoredRun]) -> _Names:
@@ -220,11 +222,8 @@ def _with_files(stored: StoredRun, vouched: _Names) -> OldRun:
 
 def _scraps(store: Store, stored: list[StoredRun], now: float) -> dict[str, Entry]:
     loose = store.entries(STAGING, deep=False) | store.entries(SCRATCH, deep=False)
-    left = {
-        name: it
-        for name, it in loose.items()
-        if _DRAFT.fullmatch(name) or PRUNE_LEASE.fullmatch(name)
-    }
+    names = (name for name in loose if _DRAFT.fullmatch(name) or PRUNE_LEASE.fullmatch(name))
+    left = {name: loose[name] for name in names}
     for each in stored:
         if each.pipeline or not each.started_at:
             left |= {} if each.is_damaged else each.staged
@@ -233,7 +232,9 @@ def _scraps(store: Store, stored: list[StoredRun], now: float) -> dict[str, Entr
 
 
 def _content_folders(store: Store) -> list[str]:
-    return [f"{CONTENT}/{it}" for it in store.names(CONTENT) if re.fullmatch("[0-9a-f]{2}", it)]
+    return [
+        f"{CONTENT}/{name}" for name in store.names(CONTENT) if re.fullmatch("[0-9a-f]{2}", name)
+    ]
 
 
 def _is_own(store: Store, entries: dict[str, Entry], name: str) -> bool:
@@ -251,7 +252,8 @@ def _unchanged(store: Store, listed: dict[str, Entry]) -> dict[str, Entry]:
     """Those of the listed files that are still there as they were."""
     folders = sorted({name.rpartition("/")[0] for name in listed})
     found = store.map(lambda folder: store.entries(folder, deep=False), folders)
-    return {name: it for entries in found for name, it in entries.items() if listed.get(name) == it}
+    entries = {name: entry for own in found for name, entry in own.items() if name in listed}
+    return {name: entry for name, entry in entries.items() if listed[name] == entry}
 
 
 def _write_ledger(store: Store, files: FileList) -> list[str]:

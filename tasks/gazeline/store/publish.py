@@ -1,7 +1,7 @@
 """Turn a run's staged parts into a few large Parquet files."""
 
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -11,15 +11,15 @@ import pyarrow.parquet as pq
 
 from gazeline.store.parts import Part
 from gazeline.store.run import Run
+from gazeline.store.run_tables import RUNS
+from gazeline.store.table import Table
 from gazeline.store.table_files import ROW_GROUPS_PER_FILE, list_table, part_name
-from gazeline.store.tables.declaration import Table
-from gazeline.store.tables.runs import RUNS
 
 ROW_GROUP_BYTES = 48 * 2**20  # in memory
 PARTS_AT_ONCE = 32
 
 
-def publish_tables(run: Run, tables: Sequence[Table], parts: Iterable[Part]) -> None:
+def publish_tables(run: Run, tables: Collection[Table], parts: Iterable[Part]) -> None:
     """The same parts always give the same files, so this can be repeated after any failure."""
     with ExitStack() as stack:
         writers = {
@@ -43,9 +43,24 @@ def read_parts(
         yield merged
 
 
-def staged_rows(run: Run, table: str) -> Iterator[pl.DataFrame]:
-    parts = read_parts(run, [table])
+def staged_rows(
+    run: Run, table: str, batches: Iterable[int] | None = None
+) -> Iterator[pl.DataFrame]:
+    parts = read_parts(run, [table], batches)
     return (pl.DataFrame(part.tables[table]) for part in parts if table in part.tables)
+
+
+def staged_by_batch(run: Run, table: str, columns: list[str]) -> pl.DataFrame:
+    """A few columns of a small staged table, with the `batch` that each row came from."""
+
+    def read(batch: int) -> pl.DataFrame:
+        rows = run.part(batch, [table]).tables.get(table)
+        return pl.DataFrame(rows.select(columns)).with_columns(batch=batch) if rows else empty
+
+    empty = pl.DataFrame(schema=[*columns, "batch"])
+    return pl.concat(
+        [empty, *run.store.map(read, range(run.planned().batches))], how="vertical_relaxed"
+    )
 
 
 def write_record(run: Run, row: dict[str, Any]) -> None:
@@ -67,7 +82,7 @@ class _Writer:
         self._names: list[str] = []
 
     def add(self, rows: pa.Table) -> None:
-        self._held.append(rows)
+        self._held.append(self._table.complete(rows))
         self._held_bytes += rows.nbytes
         if self._held_bytes >= ROW_GROUP_BYTES:
             self._write_group()

@@ -2,35 +2,27 @@
 
 import itertools
 import logging
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import is_s3
+from gazeline.inputs.locations import StrPath, is_s3
 from gazeline.layout import RUN_ID, STAGING
 from gazeline.store.run import Run
+from gazeline.store.run_tables import FAILURES, RUNS
 from gazeline.store.store import BadFileError, MissingFileError, Store
-from gazeline.store.table_files import list_table, open_parquet, part_name
-from gazeline.store.tables import TABLES
-from gazeline.store.tables.declaration import Table
-from gazeline.store.tables.runs import FAILURES, RUNS
+from gazeline.store.table import Table
+from gazeline.store.table_files import TableFile, inspect_file, list_table, open_parquet, part_name
 
 logger = logging.getLogger(__name__)
 
 
-def scan(store: str | os.PathLike[str], table: str) -> pl.LazyFrame:
-    """A table of a store, over its finished runs."""
-    if table not in TABLES:
-        raise InputError(f"There is no table {table!r}. Choose from {', '.join(TABLES)}.")
-    return scan_table(existing_store(store), TABLES[table])
-
-
-def existing_store(location: str | os.PathLike[str]) -> Store:
+def existing_store(location: StrPath) -> Store:
     store = Store.at(location)
     if not {RUNS.name, STAGING} & set(store.names("")):
         raise InputError(f"There is no Gazeline store at {store.url}.")
@@ -42,30 +34,41 @@ def scan_table(store: Store, table: Table) -> pl.LazyFrame:
 
 
 def scan_runs(store: Store, run_ids: Sequence[str], table: Table) -> pl.LazyFrame:
-    """A file that cannot be read is named in a warning, and its rows are left out."""
+    """A column that only some of the runs have is null in the others.
 
-    def readable(run_id: str) -> list[str]:
+    A file that cannot be read is named in a warning, and its rows are left out.
+    """
+
+    def readable(run_id: str) -> list[TableFile]:
         try:
+            if table is RUNS:
+                name = Run(store, run_id).record_name
+                return [inspect_file(store, name, store.entry(name), run_id)]
             return table_files(Run(store, run_id), table)
         except BadFileError as error:
             logger.warning("%s The rows of run %s are left out of `%s`.", error, run_id, table.name)
             return []
 
-    if table is RUNS:
-        names = [Run(store, it).record_name for it in run_ids]
-    else:
-        names = [name for own in store.map(readable, sorted(run_ids)) for name in own]
-    paths = list(map(store.path, names))
-    if not paths:
+    files = [file for own in store.map(readable, sorted(run_ids)) for file in own]
+    if not files:
         return table.empty().lazy()
+    fields = {field.name: field for field in table.arrow_schema}
+    fields |= {
+        field.name: field for file in files for field in file.schema if field.name not in fields
+    }
+    paths, schema = [store.path(file.name) for file in files], pa.schema(fields.values())
     if not is_s3(store.url):
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+        types = pl.Schema(schema)
+        return pl.scan_parquet(
+            paths, schema=types, missing_columns="insert", glob=False, hive_partitioning=False
+        )
     # Through s3fs, so that credentials are found in the same way as for writing.
     import pyarrow.dataset
 
     keys = [path.removeprefix("s3://") for path in paths]
-    dataset = pyarrow.dataset.dataset(keys, table.arrow_schema, filesystem=store.filesystem)
-    return pl.scan_pyarrow_dataset(dataset)
+    return pl.scan_pyarrow_dataset(
+        pyarrow.dataset.dataset(keys, schema, filesystem=store.filesystem)
+    )
 
 
 def recorded_ids(store: Store) -> list[str]:
@@ -80,7 +83,9 @@ def recorded_ids(store: Store) -> list[str]:
 
 
 def finished_runs(store: Store) -> list[Run]:
-    return [Run(store, it) for it in sorted(record["run_id"] for record in run_records(store))]
+    return [
+        Run(store, run_id) for run_id in sorted(record["run_id"] for record in run_records(store))
+    ]
 
 
 def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
@@ -88,7 +93,7 @@ def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
     run = Run(store, run_id)
     record = run.record()
     if record is None or record["pipeline"] != pipeline:
-        latest = ", ".join(it.id for it in finished_runs(store)[-5:]) or "none"
+        latest = ", ".join(other.id for other in finished_runs(store)[-5:]) or "none"
         raise InputError(
             f"{store.url} has no finished {pipeline} run {run_id}. Its runs: {latest}."
         )
@@ -118,7 +123,7 @@ def latest_run(store: Store, pipeline: str | None = None) -> Run:
     return Run(store, own[0]["run_id"])
 
 
-def table_files(run: Run, table: Table) -> list[str]:
+def table_files(run: Run, table: Table) -> list[TableFile]:
     """Raises `BadFileError` if one of them cannot be read."""
     files, strays = list_table(run.store, table.name, run.id)
     for name in strays:
@@ -126,7 +131,7 @@ def table_files(run: Run, table: Table) -> list[str]:
     for file in files:
         if not file.is_readable:
             raise run.store.damaged(file.name)
-    return [file.name for file in files]
+    return files
 
 
 def _name_stray(store: Store, name: str) -> None:
@@ -140,12 +145,14 @@ def read_chunks(
     run: Run, table: Table, columns: Sequence[str] | None = None, must_exist: bool = False
 ) -> Iterator[pl.DataFrame]:
     """One run's rows in the order of its plan, a little at a time."""
-    names = table_files(run, table)
-    if must_exist and not names:
+    files, wanted = table_files(run, table), columns or table.arrow_schema.names
+    if must_exist and not files:
         raise MissingFileError(f"{run.store.path(part_name(f'{table.name}/{run.id}', 0))} is gone.")
-    for name in names:
-        with open_parquet(run.store, name) as file:
-            yield from map(pl.DataFrame, file.iter_batches(16_384, columns=columns))
+    for file in files:
+        with open_parquet(run.store, file.name) as parquet:
+            # Arrow passes over a name that the file lacks, and `run_id` keeps the rows' count.
+            for rows in parquet.iter_batches(16_384, columns=list({"run_id", *wanted})):
+                yield pl.DataFrame(table.complete(pa.table(rows), wanted))
 
 
 def read_by_page(
@@ -164,7 +171,7 @@ def read_by_page(
 
 def read_rows(run: Run, table: Table, wanted: pl.Expr | bool = True) -> pl.DataFrame:
     """Those of one run's rows that are few enough to hold."""
-    return pl.concat([table.empty(), *(it.filter(wanted) for it in read_chunks(run, table))])
+    return pl.concat([table.empty(), *(chunk.filter(wanted) for chunk in read_chunks(run, table))])
 
 
 def first_failures(run: Run, most: int) -> tuple[list[dict[str, Any]], Counter[str]]:

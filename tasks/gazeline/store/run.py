@@ -11,7 +11,7 @@ import re
 import uuid
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -23,13 +23,13 @@ import pyarrow.parquet as pq
 from gazeline.errors import InputError, StoreError
 from gazeline.layout import REPORTS, RUN_ID, STAGING
 from gazeline.store.parts import Part
+from gazeline.store.run_tables import RUNS
 from gazeline.store.store import DamagedFileError, MissingFileError, Store
+from gazeline.store.table import FORMAT_VERSION, VERSION_KEY
 from gazeline.store.table_files import open_parquet
-from gazeline.store.tables.declaration import FORMAT_VERSION, VERSION_KEY
-from gazeline.store.tables.runs import RUNS
 
-Item = dict[str, Any]
-
+PLAN_VERSION = 2
+"""Raised when the rounds or their items change, so that earlier plans cannot be carried on."""
 PLAN_ROWS_PER_GROUP = 10_000
 _WRONG_CONTENT = (ValueError, TypeError, KeyError, OSError, RuntimeError)
 
@@ -51,6 +51,7 @@ class Manifest:
     """An earlier run that this one needs until it has finished."""
     plan_name: str = ""
     format_version: int = FORMAT_VERSION
+    plan_version: int = 1
 
 
 def new_run_id() -> str:
@@ -117,7 +118,7 @@ class Run:
         record = pl.DataFrame(rows).row(0, named=True)
         if record.get("run_id") != self.id or "pipeline" not in record:
             raise self.store.damaged(self.record_name)
-        return record
+        return dict.fromkeys(RUNS.arrow_schema.names) | record
 
     def manifest(self) -> Manifest | None:
         try:
@@ -147,21 +148,20 @@ class Run:
         name = f"{self.round_folder}/{uuid.uuid4().hex}.plan"
         with self.store.create(name) as file:
             plan.write_parquet(file, row_group_size=PLAN_ROWS_PER_GROUP)
-        fields = asdict(manifest) | {"plan_name": name}
+        fields = asdict(manifest) | {"plan_name": name, "plan_version": PLAN_VERSION}
         self.store.put_new(self.manifest_name, json.dumps(fields).encode())
 
-    def plan_file(self, manifest: Manifest) -> pq.ParquetFile:
+    def plan_file(self) -> pq.ParquetFile:
         # A plan is small once compressed; an open file on S3 could go stale in a long run.
+        name = self.planned().plan_name
         try:
-            return pq.ParquetFile(pa.BufferReader(self.store.get(manifest.plan_name)))
+            return pq.ParquetFile(pa.BufferReader(self.store.get(name)))
         except pa.ArrowException:
-            raise self.store.damaged(manifest.plan_name) from None
+            raise self.store.damaged(name) from None
 
-    def batches(self, manifest: Manifest) -> Iterator[tuple[int, list[Item]]]:
-        chunks = self.plan_file(manifest).iter_batches(1000)
-        rows = (row for chunk in chunks for row in chunk.to_pylist())
-        for number, items in itertools.groupby(rows, key=lambda row: row.pop("batch")):
-            yield number, list(items)
+    def input_name(self, number: int) -> str:
+        """For a file that one round leaves for an item of a later one."""
+        return f"{self.round_folder}/inputs/{number}"
 
     def staged(self) -> set[int]:
         return {batch for batch, place in self.staged_parts() if place is None}

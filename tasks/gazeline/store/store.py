@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from gazeline.errors import InputError, StoreError
-from gazeline.inputs.files import STORAGE_ERRORS, Files, absolute, in_words, is_s3, local_files
+from gazeline.inputs.files import STORAGE_ERRORS, Files, describe_error, local_files
+from gazeline.inputs.locations import StrPath, absolute, is_s3
 from gazeline.layout import CONTENT, SCRATCH
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class Store:
     files: Files = field(default_factory=Files, compare=False)
 
     @classmethod
-    def at(cls, location: str | os.PathLike[str], files: Files | None = None) -> "Store":
+    def at(cls, location: StrPath, files: Files | None = None) -> "Store":
         text = os.fspath(location).removeprefix("file://")
         if not text or ("://" in text and not is_s3(text)):
             raise InputError(f"A store is a folder or an s3:// URL, not {text!r}.")
@@ -201,7 +202,9 @@ class Store:
         # A run's folders go once they are empty. Others may be about to get a file.
         shared = (f"{CONTENT}/", f"{SCRATCH}/")
         own = (Path(name) for name in names if not name.startswith(shared))
-        for folder in sorted({it for path in own for it in path.parents[:-2]}, reverse=True):
+        for folder in sorted(
+            {parent for path in own for parent in path.parents[:-2]}, reverse=True
+        ):
             with suppress(OSError):
                 Path(self.url, folder).rmdir()
 
@@ -228,7 +231,7 @@ class Store:
                 kind = MissingFileError
             elif action in ("read", "list") and not is_s3(self.url):
                 kind = BadFileError  # On S3 it is rather the server or the credentials.
-            raise kind(f"Cannot {action} {self.path(name)}: {in_words(error)}.") from error
+            raise kind(f"Cannot {action} {self.path(name)}: {describe_error(error)}.") from error
 
 
 def _entry(info: dict[str, Any]) -> Entry:

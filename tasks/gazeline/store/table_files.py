@@ -1,7 +1,7 @@
 """The Parquet files of one run's table, told apart from whatever else lies beside them."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gazeline.store.store import DamagedFileError, Entry, Store
-from gazeline.store.tables.declaration import VERSION_KEY
+from gazeline.store.table import VERSION_KEY
 
 ROW_GROUPS_PER_FILE = 32
 """Part of the format: a table goes on in a further file only after a full one."""
@@ -25,6 +25,7 @@ class TableFile:
     is_readable: bool = False
     rows: int = 0
     row_groups: int = 0
+    schema: Iterable[pa.Field] = ()
 
 
 def part_name(folder: str, number: int) -> str:
@@ -72,4 +73,4 @@ def inspect_file(store: Store, name: str, entry: Entry, run_id: str) -> TableFil
         and not entry.is_link
     )
     state: Literal["own", "foreign"] = "own" if is_own else "foreign"
-    return TableFile(name, entry, state, True, metadata.num_rows, metadata.num_row_groups)
+    return TableFile(name, entry, state, True, metadata.num_rows, metadata.num_row_groups, schema)

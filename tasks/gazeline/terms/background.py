@@ -17,10 +17,10 @@ def choose_background(rows: pl.DataFrame, wanted: Sequence[float] = (1, 1, 1)) -
     a result's gain on that axis counts.
     """
     score = pl.sum_horizontal(
-        col(gain) * it for gain, it in zip(KINDS.values(), wanted, strict=True)
+        col(gain) * weight for gain, weight in zip(KINDS.values(), wanted, strict=True)
     )
     best = rows.sort(score, descending=True, maintain_order=True)
     return pl.concat(
-        best.filter(kind=kind).head(max(round(USUAL_ITEMS * it), int(it > 0)))
-        for kind, it in zip(KINDS, wanted, strict=True)
+        best.filter(kind=kind).head(max(round(USUAL_ITEMS * weight), int(weight > 0)))
+        for kind, weight in zip(KINDS, wanted, strict=True)
     )

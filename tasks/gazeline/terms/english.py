@@ -11,22 +11,13 @@ from gazeline.terms.tokens import MARK, TOKEN_SCHEMA
 _TOKEN = r"[^\S\n]*(?:[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[-'\u2019.&][\p{L}\p{N}]+)*[+#]*|\S|\n)"
 _AS_ADJECTIVE = r"(al|ive|ous|able|ible|less|ful|ic|like|free|wise)$"
 _FUNCTION = ("determiner", "before_verb", "auxiliary", "preposition", "pronoun", "other", "mark")
-_PARTS = pl.Enum(
-    [
-        *_FUNCTION,
-        *("number", "noun", "noun_or_verb", "verb_or_noun", "verb"),
-        *("adjective", "participle", "gerund", "filler"),
-    ]
-)
+_CONTENT = ("number", "noun", "noun_or_verb", "verb_or_noun", "verb", "adjective", "participle")
+_PARTS = pl.Enum([*_FUNCTION, *_CONTENT, "gerund", "filler"])
 
 
 def tokenise(texts: pl.Series) -> pl.DataFrame:
-    tokens = (
-        pl.DataFrame({"written": texts.str.extract_all(_TOKEN)})
-        .with_row_index("text")
-        .explode("written")
-        .drop_nulls()
-    )
+    by_text = pl.DataFrame({"written": texts.str.extract_all(_TOKEN)}).with_row_index("text")
+    tokens = by_text.explode("written").drop_nulls()
     words = _describe(tokens.select(col("written").unique()))
     return _in_context(tokens.join(words, "written", maintain_order="left").lazy()).collect()
 

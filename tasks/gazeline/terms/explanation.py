@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from gazeline.errors import ItemError
+from gazeline.terms import FEWEST_RESULTS
 from gazeline.terms.languages import Language
 from gazeline.terms.rarity import Corpus
 from gazeline.terms.related import AXES, related_terms
-from gazeline.terms.search import FEWEST_RESULTS, Engine, Query, Result
+from gazeline.terms.search import Engine, Query, Result
 from gazeline.terms.senses import Dictionary
 from gazeline.terms.vector import characteristic_value, enrichment
 
@@ -46,7 +47,9 @@ class Explainer:
             except ItemError as failure:
                 searches.append((query, []))
                 failures[number] = failure
-        enough = [(query, it if len(it) >= FEWEST_RESULTS else []) for query, it in searches]
+        enough = [
+            (query, found if len(found) >= FEWEST_RESULTS else []) for query, found in searches
+        ]
         related: list[list[Row]] = [[] for _ in searches]
         for row in related_terms(enough, self.language, self.corpus, self.dictionary).to_dicts():
             related[row.pop("search")].append(row)
@@ -62,7 +65,8 @@ class Explainer:
             return query, results
         alone = replace(query, principal=None)
         merged = {
-            it.page.url: it for it in (*results, *self.engine.search(alone, self.most_results))
+            result.page.url: result
+            for result in (*results, *self.engine.search(alone, self.most_results))
         }
         return alone, list(merged.values())[: self.most_results]
 
@@ -78,10 +82,10 @@ def _explained(
         return Explanation(vector | {"reason": reason})
     gains, empty = {}, []
     for number, axis in enumerate(AXES, 1):
-        terms = [it for it in related if it["kind"] == axis]
+        terms = [term for term in related if term["kind"] == axis]
         pages = [query.page, *(result.page for result in results)]
-        counts = [[page.count(it["key"], MEDIA_OF[axis]) for it in terms] for page in pages]
-        weights = np.array(counts, float) * [it["idf"] for it in terms]
+        counts = [[page.count(term["key"], MEDIA_OF[axis]) for term in terms] for page in pages]
+        weights = np.array(counts, float) * [term["idf"] for term in terms]
         vector[f"v{number}"] = value = characteristic_value(weights[0], weights[1:])
         gains[f"{axis}_gain"] = enrichment(weights[0], weights[1:]).tolist()
         empty += [axis] * (value is None)
@@ -98,20 +102,20 @@ def _background(
     query: Query, results: list[Result], related: list[Row], gains: dict[str, list[float]]
 ) -> Iterator[Row]:
     """Each result that is richer than the page, and any media named for the word or its like."""
-    own_media = {it.url for it in query.page.media if it.url}
-    word, others = f" {query.word.key} ", [f" {it['key']} " for it in related]
+    own_media = {media.url for media in query.page.media if media.url}
+    word, others = f" {query.word.key} ", [f" {term['key']} " for term in related]
     for at, result in enumerate(results):
         page, gain = result.page, {name: values[at] for name, values in gains.items()}
         found = {"url": page.url, "title": page.title, **gain}
         if any(gain.values()):
             yield found | {"kind": "text", "text": " ".join(result.snippet.split())}
         for kind in filter(None, MEDIA_OF.values()):
-            media = [it for it in page.media if it.kind == kind and it.url not in own_media]
-            fitting = [it for it in media if word in it.keys] or [
-                it
-                for it in media
-                if word in page.keys[:80] or any(key in it.keys for key in others)
+            media = [file for file in page.media if file.kind == kind and file.url not in own_media]
+            fitting = [file for file in media if word in file.keys] or [
+                file
+                for file in media
+                if word in page.keys[:80] or any(key in file.keys for key in others)
             ]
-            for it in fitting[:MEDIA_PER_RESULT]:
-                own_media.add(it.url)
-                yield found | {"kind": kind, "text": it.name, "media_url": it.url or None}
+            for file in fitting[:MEDIA_PER_RESULT]:
+                own_media.add(file.url)
+                yield found | {"kind": kind, "text": file.name, "media_url": file.url or None}

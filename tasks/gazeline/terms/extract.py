@@ -13,13 +13,13 @@ def extract(page: Page, keys: Sequence[str]) -> str:
     """`keys` are the page's terms, the heaviest first. The second sentence must add new ones."""
     lines = list(zip(page.text.split("\n")[:FIRST_SENTENCES], page.keys.split("\n"), strict=False))
     sentences = [
-        it for it in lines if _FULL_STOP.search(it[0]) and it[1].count(" ") > FEWEST_TOKENS
+        line for line in lines if _FULL_STOP.search(line[0]) and line[1].count(" ") > FEWEST_TOKENS
     ]
     sentences = list(dict.fromkeys(sentences or lines))
     worth, chosen = {f" {key} ": 1 / rank for rank, key in enumerate(keys, 1)}, list[int]()
 
     def value(at: int) -> float:
-        held = sum(it for key, it in worth.items() if key in sentences[at][1])
+        held = sum(value for key, value in worth.items() if key in sentences[at][1])
         return float(held / (1 + at) ** 0.5)
 
     while len(chosen) < 2:
@@ -32,6 +32,6 @@ def extract(page: Page, keys: Sequence[str]) -> str:
         if not fitting:
             break
         chosen.append(max(fitting, key=value))
-        worth = {key: it for key, it in worth.items() if key not in sentences[chosen[-1]][1]}
+        worth = {key: value for key, value in worth.items() if key not in sentences[chosen[-1]][1]}
     joiner = "" if page.language == "ja" else " "
     return shortened(joiner.join(sentences[at][0] for at in sorted(chosen)), LONGEST)

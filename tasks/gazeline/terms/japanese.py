@@ -62,7 +62,7 @@ def _sudachi() -> tuple[Any, list[str]]:
         dictionary = sudachipy.Dictionary()
     except ImportError:
         raise InputError("Japanese needs SudachiPy. In a checkout: pip install '.[ja]'") from None
-    names = ("-".join(it) for it in dictionary.pos_matcher(lambda _: True))
+    names = ("-".join(tags) for tags in dictionary.pos_matcher(lambda _: True))
     return dictionary, [
         next((part for start, part in _PARTS.items() if name.startswith(start)), "other")
         for name in names

@@ -42,8 +42,8 @@ def language_of(text: str, declared: str | None = None) -> str:
     """The script decides first, because many pages declare their template's language."""
     sample, claim = text[:SAMPLE_CHARACTERS], _primary(declared or "")
     kana, han, latin, letters = (
-        len(re.sub(f"[^{it}]+", "", sample))
-        for it in ("\u3041-\u30ff", "\u4e00-\u9fff", "A-Za-z\u00c0-\u024f", r"\w")
+        len(re.sub(f"[^{letters}]+", "", sample))
+        for letters in ("\u3041-\u30ff", "\u4e00-\u9fff", "A-Za-z\u00c0-\u024f", r"\w")
     )
     if kana and 40 * kana > han and 20 * (kana + han) > latin:
         return "ja"
@@ -53,7 +53,7 @@ def language_of(text: str, declared: str | None = None) -> str:
         return "und" if claim in ("", *LANGUAGES) else claim
     words = sample.lower().split()
     reads_as_english = sum(
-        it in stop_words("en") for it in words
+        word in stop_words("en") for word in words
     ) > FUNCTION_WORDS_OF_ENGLISH * len(words)
     return "en" if reads_as_english or claim in ("", *LANGUAGES) else claim
 

@@ -19,15 +19,8 @@ MOST_MEDIA, LONGEST_NAME = 200, 200
 LINK_SHARE_OF_A_MENU = 0.7
 _NEVER_READ = ("script", "style", "noscript", "svg", "select", "textarea", "rt", "rp", "iframe")
 _AROUND_TAGS = {"nav", "footer", "aside", "button", "dialog", "menu"}
-_AROUND_ROLES = {
-    "navigation",
-    "contentinfo",
-    "complementary",
-    "search",
-    "menu",
-    "menubar",
-    "dialog",
-}
+_MENU_ROLES = {"navigation", "menu", "menubar"}
+_AROUND_ROLES = _MENU_ROLES | {"contentinfo", "complementary", "search", "dialog"}
 _AROUND_NAMES = re.compile(
     r"(?:^|[\s_-])(?:g?nav(?:i|bar|igation|header|footer)?|menu(?:bar)?|breadcrumbs?|footer|sidebar|"
     r"toc|pagination|pager|cookies?|skip|sr-only|visually-hidden|editsection|catlinks|navbox)(?:$|[\s_-])"
@@ -71,7 +64,8 @@ def read_html(html: str, url: str) -> Page:
         element.text, element.tail = _BREAK + (element.text or ""), _BREAK + (element.tail or "")
     main = _main(root)
     _drop_surroundings(main)
-    media = {it.url or it.name: it for it in (*_audio(main, url), *_images(main, url)) if it.name}
+    files = (*_audio(main, url), *_images(main, url))
+    media = {file.url or file.name: file for file in files if file.name}
     lxml.etree.strip_elements(main, "audio", "video", with_tail=False)
     _drop_menus(main)
     text = in_sentences(main.text_content().split(_BREAK))
@@ -111,7 +105,7 @@ def _drop_menus(main: Element) -> None:
     for _, element in walk:
         walk.skip_subtree()
         links, size = (
-            [len(_words(it.text_content())) for it in element.iter("a")],
+            [len(_words(link.text_content())) for link in element.iter("a")],
             len(_words(element.text_content())),
         )
         if len(links) > 2 and sum(links) > LINK_SHARE_OF_A_MENU * size:
@@ -132,7 +126,8 @@ def _images(main: Element, url: str) -> Iterator[Media]:
 
 def _audio(main: Element, url: str) -> Iterator[Media]:
     players = {
-        it: it.get("src") or next(iter(it.xpath("source/@src")), "") for it in main.iter("audio")
+        tag: tag.get("src") or next(iter(tag.xpath("source/@src")), "")
+        for tag in main.iter("audio")
     }
     for element in main.iter("a", "embed", "bgsound"):
         source = element.get("href") or element.get("src") or ""

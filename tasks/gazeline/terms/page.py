@@ -42,13 +42,13 @@ class Page:
     def count(self, key: str, media_kind: str | None = None) -> int:
         """The uses of a term in the text, and in the names of that kind of media."""
         return _count(self.keys, key) + sum(
-            _count(it.keys, key) for it in self.media if it.kind == media_kind
+            _count(media.keys, key) for media in self.media if media.kind == media_kind
         )
 
     def snippet(self, key: str, beside: str) -> str:
         """Two sentences with the term, or one and the next. Those with `beside` too come first."""
         if (word := f" {key} ") not in self.keys:
-            return next((it.name for it in self.media if word in it.keys), "")
+            return next((media.name for media in self.media if word in media.keys), "")
         lines = list(zip(self.text.split("\n"), self.keys.split("\n"), strict=False))
         holding = list(islice((at for at, line in enumerate(lines) if word in line[1]), 20)) or [0]
         holding.sort(
@@ -63,11 +63,13 @@ class Page:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Page":
         fields = json.loads(zlib.decompress(data))
-        return cls(**fields | {"media": [Media(*it) for it in fields["media"]]})
+        return cls(**fields | {"media": [Media(*field) for field in fields["media"]]})
 
 
 def in_sentences(blocks: Iterable[str]) -> str:
-    sentences = (it for block in blocks for it in _SENTENCE_END.split(" ".join(block.split())))
+    sentences = (
+        sentence for block in blocks for sentence in _SENTENCE_END.split(" ".join(block.split()))
+    )
     return "\n".join(filter(None, map(str.strip, sentences)))
 
 
@@ -78,9 +80,9 @@ def shortened(text: str, most: int) -> str:
 def with_keys(pages: Sequence[Page], language: Language) -> tuple[list[Page], pl.DataFrame]:
     """The pages with their keys filled in, and the tokens of their texts."""
     tokens = language.tokenise(pl.Series([page.text for page in pages], dtype=pl.String))
-    names = iter(language.streams([it.name for page in pages for it in page.media]))
+    names = iter(language.streams([media.name for page in pages for media in page.media]))
     keyed = [
-        replace(page, keys=keys, media=[it._replace(keys=next(names)) for it in page.media])
+        replace(page, keys=keys, media=[media._replace(keys=next(names)) for media in page.media])
         for page, keys in zip(pages, key_streams(tokens, len(pages)), strict=True)
     ]
     return keyed, tokens

@@ -20,15 +20,10 @@ def count_phrases(tokens: pl.DataFrame) -> pl.DataFrame:
     is how many tokens come before it. A word that is never a noun has `nominal` false.
     """
     placed = _placed(tokens)
-    singles = placed.filter(col("content") | col("ends")).select(
-        "text",
-        "key",
-        "name",
-        "first",
-        "at",
-        length=pl.lit(1, pl.UInt32),
-        whole=(col("place") == 1) & col("last"),
-        alone="alone",
+    one, whole = pl.lit(1, pl.UInt32), (col("place") == 1) & col("last")
+    words = placed.filter(col("content") | col("ends"))
+    singles = words.select(
+        "text", "key", "name", "first", "at", length=one, whole=whole, alone="alone"
     )
     uses = [singles]
     for length in range(2, LONGEST_PHRASE + 1):
@@ -64,19 +59,15 @@ def count_phrases(tokens: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def spelt(phrases: pl.DataFrame, tokens: pl.DataFrame) -> pl.DataFrame:
+def with_surface_forms(phrases: pl.DataFrame, tokens: pl.DataFrame) -> pl.DataFrame:
     """Add `term`: each phrase as it is first written. Only a name keeps its capital."""
     at, last = phrases["at"], max(len(tokens) - 1, 0)
     words = [
         pl.when(col("length") > step).then(tokens["written"].gather((at + step).clip(0, last)))
         for step in range(LONGEST_PHRASE)
     ]
-    term = (
-        pl.concat_str(words, ignore_nulls=True)
-        .str.replace_all(r"\s+", " ")
-        .str.replace(r"['\u2019]s$", "")
-        .str.strip_chars()
-    )
+    spaced = pl.concat_str(words, ignore_nulls=True).str.replace_all(r"\s+", " ")
+    term = spaced.str.replace(r"['\u2019]s$", "").str.strip_chars()
     ordinary = (col("name") < 0.5) & ~term.str.contains(r"\w\p{Lu}|\s\p{Lu}")
     return phrases.with_columns(
         term=pl.when(ordinary).then(term.str.to_lowercase()).otherwise(term)
@@ -98,7 +89,7 @@ def key_streams(tokens: pl.DataFrame, texts: int) -> list[str]:
 
 def key_within(stream: str, page_stream: str) -> str:
     """The key of a phrase that was read by itself. A page may part the same letters otherwise."""
-    words = [it for it in stream.split() if it != MARK]
+    words = [word for word in stream.split() if word != MARK]
     key, letters = " ".join(words), "".join(words)
     if not key or f" {key} " in page_stream or letters.isascii():
         return key

@@ -28,17 +28,13 @@ class Corpus:
         typical = TYPICAL_PAGES * (1 - (-TYPICAL_WORDS * per_word).exp())
         holding = col("pages").fill_null(1).clip(1, max(1, self.pages)) + typical
         idf = ((self.pages + TYPICAL_PAGES + 1) / holding).log()
-        by_key = (
-            words.join(
-                self.frequencies(words["word"].unique()), "word", how="left", maintain_order="left"
-            )
-            .join(
-                word_list(f"{self.language}_frequencies"), "word", how="left", maintain_order="left"
-            )
-            .select("key", idf=idf)
-            .group_by("key")
-            .agg((col("idf").sum() / pl.len().sqrt()).round(9))
-        )
+        for counts in (
+            self.frequencies(words["word"].unique()),
+            word_list(f"{self.language}_frequencies"),
+        ):
+            words = words.join(counts, "word", how="left", maintain_order="left")
+        summed = (col("idf").sum() / pl.len().sqrt()).round(9)
+        by_key = words.select("key", idf=idf).group_by("key").agg(summed)
         return phrases.join(by_key, "key", maintain_order="left")
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from gazeline.terms.languages import Language
-from gazeline.terms.phrases import count_phrases, spelt
+from gazeline.terms.phrases import count_phrases, with_surface_forms
 from gazeline.terms.rarity import Corpus
 from gazeline.terms.search import Query, Result
 from gazeline.terms.senses import Dictionary
@@ -28,16 +28,10 @@ def related_terms(
     half from the kinds of the terms in its snippets. The heaviest of each kind lies furthest out.
     """
     numbers: dict[str, int] = {}
-    rows = [
-        (
-            search,
-            numbers.setdefault(result.snippet, len(numbers)),
-            f" {query.word.key} ",
-            f" {query.terms[-1].key} ",
-        )
-        for search, (query, results) in enumerate(searches)
-        for result in results
-    ]
+    rows = []
+    for search, (query, results) in enumerate(searches):
+        keys = f" {query.word.key} ", f" {query.terms[-1].key} "
+        rows += [(search, numbers.setdefault(hit.snippet, len(numbers)), *keys) for hit in results]
     schema = {"search": pl.UInt32, "text": pl.UInt32, "word": pl.String, "principal": pl.String}
     tokens = language.tokenise(pl.Series(list(numbers), dtype=pl.String))
     uses = pl.when("nominal").then("whole").otherwise("count")
@@ -75,4 +69,6 @@ def related_terms(
         .with_columns(col(*"xyz") * col("weight") / col("weight").max().over("search"))
         for axis in AXES
     )
-    return spelt(best, tokens).select("search", "kind", "rank", "key", "term", "idf", *"xyz")
+    return with_surface_forms(best, tokens).select(
+        "search", "kind", "rank", "key", "term", "idf", *"xyz"
+    )

@@ -38,12 +38,18 @@ class Dictionary:
     @classmethod
     def of(cls, language: Language, own: Entries) -> "Dictionary":
         """The user's entries for a word replace ours."""
-        own = [it for it in own if language.code == "ja" or language_of(it[0]) == language.code]
-        keys = [language.joiner.join(it.split()) for it in language.streams([it[0] for it in own])]
+        if language.code != "ja":
+            own = [entry for entry in own if language_of(entry[0]) == language.code]
+        keys = [
+            language.joiner.join(stream.split())
+            for stream in language.streams([entry[0] for entry in own])
+        ]
         ours = word_list(f"{language.code}_senses")
-        theirs = pl.DataFrame([keys, [it[1] for it in own]], ours.schema, orient="col")
+        theirs = pl.DataFrame([keys, [entry[1] for entry in own]], ours.schema, orient="col")
         entries = pl.concat([ours.join(theirs, "word", how="anti"), theirs])
-        flags = entries.with_columns(**{it: col("modality") == it for it in MODALITIES})
+        flags = entries.with_columns(
+            **{modality: col("modality") == modality for modality in MODALITIES}
+        )
         return cls(language.joiner, flags.group_by("word").agg(col(*MODALITIES).any()))
 
     def mark(self, phrases: pl.DataFrame) -> pl.DataFrame:

@@ -3,9 +3,9 @@
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
+from gazeline.pipelines.pages.tables import PAGES
 from gazeline.store.reading import finished_runs, scan_table
 from gazeline.store.store import Store
-from gazeline.store.tables.pages import PAGES
 
 
 def picture_paths(files: Files, folder: str) -> list[str]:
@@ -15,7 +15,7 @@ def picture_paths(files: Files, folder: str) -> list[str]:
         screenshots = scan_table(store, PAGES).select("screenshot_path").drop_nulls().unique()
         paths = sorted(map(store.path, screenshots.collect().to_series()))
     else:
-        paths = [it for it in files.below(store.url) if it.lower().endswith(IMAGE_SUFFIXES)]
+        paths = [path for path in files.below(store.url) if path.lower().endswith(IMAGE_SUFFIXES)]
     if not paths:
         raise InputError(f"{folder} holds no pictures.")
     return paths

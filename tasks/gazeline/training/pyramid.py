@@ -79,13 +79,12 @@ def optimise(
     groups: list[list[Tensor]] = [[], []]
     for name, parameter in network.named_parameters():
         groups[name.startswith(("stem", "middle", "deep"))].append(parameter)
-    optimiser = torch.optim.AdamW([{"params": it} for it in groups], weight_decay=0.02, fused=True)
+    optimiser = torch.optim.AdamW(
+        [{"params": group} for group in groups], weight_decay=0.02, fused=True
+    )
+    rates = [rate, rate * BACKBONE_SHARE]
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        [rate, rate * BACKBONE_SHARE],
-        max(steps, 40),
-        pct_start=0.08,
-        anneal_strategy="linear",
+        optimiser, rates, max(steps, 40), pct_start=0.08, anneal_strategy="linear"
     )
     for _ in range(steps):
         optimiser.zero_grad()
@@ -105,7 +104,10 @@ def quick_content(network: Pyramid, images: Tensor) -> Tensor:
 def to_onnx(network: Pyramid, output: str, free_axes: list[int], card: dict[str, Any]) -> bytes:
     """Parameters keep their names and are not folded, so that `from_onnx` can read them back."""
     file = io.BytesIO()
-    axes = {"image": {2: "height", 3: "width"}, output: {it: f"{output}_{it}" for it in free_axes}}
+    axes = {
+        "image": {2: "height", 3: "width"},
+        output: {axis: f"{output}_{axis}" for axis in free_axes},
+    }
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),
@@ -126,7 +128,10 @@ def to_onnx(network: Pyramid, output: str, free_axes: list[int], card: dict[str,
 
 def from_onnx(network: M, data: bytes, name: str) -> M:
     graph = onnx.load_from_string(data).graph
-    values = {it.name: torch.tensor(onnx.numpy_helper.to_array(it)) for it in graph.initializer}
+    values = {
+        weight.name: torch.tensor(onnx.numpy_helper.to_array(weight))
+        for weight in graph.initializer
+    }
     for node in graph.node:  # The exporter keeps one of several equal parameters.
         if node.op_type == "Identity" and node.input[0] in values:
             values[node.output[0]] = values[node.input[0]]

@@ -4,8 +4,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazeline.engine.round import batch_size
 from gazeline.pipelines.pages.plan import FEWEST_BATCHES, _batched
-from gazeline.pipelines.pipeline import batch_size
 
 
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=30))

@@ -14,7 +14,7 @@ from PIL import Image
 from benchmarks.serving import serving
 from gazeline.example import SITE
 from gazeline.inputs.files import Files
-from gazeline.store.tables import TABLES
+from gazeline.pipelines import all_tables
 from tests.rig.command import picture, run, statuses, table, top_texts
 from tests.rig.site import Reply, plain
 
@@ -43,7 +43,10 @@ def test_a_page_gives_tables_pictures_and_a_report(pages, site, store):
         files, count = f"{store}/{name}/**/*.parquet", len(table(store, name))
         assert duckdb.sql(f"select count(run_id) from '{files}'").fetchall() == [(count,)]
         assert pl.read_parquet(files).height == count
-        assert pyarrow.dataset.dataset(store / name).schema.names == TABLES[name].arrow_schema.names
+        assert (
+            pyarrow.dataset.dataset(store / name).schema.names
+            == all_tables()[name].arrow_schema.names
+        )
 
 
 def test_too_many_failures_change_the_exit_status_and_the_tables_are_there(pages, site, store):

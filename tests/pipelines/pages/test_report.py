@@ -2,7 +2,7 @@ import os
 
 from playwright.sync_api import sync_playwright
 
-from gazeline.web.chromium import find_chromium
+from gazeline.browser.chromium import find_chromium
 from tests.rig.command import run
 
 MARKUP = "&lt;img src=x onerror=alert(1)&gt; [red]"

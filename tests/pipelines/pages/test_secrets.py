@@ -81,10 +81,10 @@ def test_found_pages_get_their_secrets_in_another_process(site, store, cluster, 
     start = site.add("/", guarded(f"<a href={found}>Go</a>")) + "?token=SECRET-start"
     monkeypatch.setenv(f"GAZELINE_{way.upper()}", "1")
     params = {"sources": [start], "out": str(store), "scheduler": cluster.address}
-    (shard,) = ScheduledRun("pages", "a", params, {}).plan(0)
+    (shard,) = ScheduledRun("pages", "a", {}, **params).plan(0)
     assert b"SECRET" not in everything_in(store)
-    ScheduledRun("pages", "a", params, {}).process(**shard)
-    ScheduledRun("pages", "a", params, {}).publish()
+    ScheduledRun("pages", "a", {}, **params).process(**shard)
+    ScheduledRun("pages", "a", {}, **params).publish()
     assert table(store, "pages")["text"].to_list() == ["Go", "Found"]
     assert b"SECRET" not in everything_in(store)
 

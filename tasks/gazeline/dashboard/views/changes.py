@@ -7,8 +7,8 @@ from polars import col
 from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import scan
 from gazeline.pipelines.pages.summaries import biggest_changes, gaps
+from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, PAGES, WATCHES
 from gazeline.store.store import Store
-from gazeline.store.tables.pages import ELEMENT_CHANGES, PAGES, WATCHES
 
 MOST_CHANGES = 500
 CHANGES: widgets.Columns = {
@@ -37,30 +37,16 @@ def show(store: Store) -> None:
     compared, changed = (
         scan(run, PAGES).select(col("compared_run_id", "change_map_path").count()).collect().row(0)
     )
-    watches = (
-        scan(run, WATCHES)
-        .collect()
-        .sort(~col("broken"), col("status") == "ok", maintain_order=True)
-    )
-    widgets.figures(
-        {
-            "Broken watches": watches["broken"].sum(),
-            "Pages compared": compared,
-            "Pages changed": changed,
-            "Elements changed": count,
-        }
-    )
+    trouble_first = ~col("broken"), col("status") == "ok"
+    watches = scan(run, WATCHES).collect().sort(trouble_first, maintain_order=True)
+    counts = {"Pages compared": compared, "Pages changed": changed, "Elements changed": count}
+    widgets.figures({"Broken watches": watches["broken"].sum(), **counts})
     for line in gaps(run):
         widgets.note(line)
     st.header("Watches", anchor=False)
     if len(watches):
-        state = (
-            pl.when("broken")
-            .then(pl.lit("✗ broken"))
-            .when(status="ok")
-            .then(pl.lit("✓ ok"))
-            .otherwise(pl.lit("unused"))
-        )
+        unbroken = col("status").replace_strict({"ok": "✓ ok"}, default="unused")
+        state = pl.when("broken").then(pl.lit("✗ broken")).otherwise(unbroken)
         widgets.table(watches.with_columns(state=state), WATCH_COLUMNS)
         widgets.download("watches", lambda: watches)
     else:

@@ -6,14 +6,14 @@ import polars as pl
 import streamlit as st
 
 from gazeline.dashboard import widgets
-from gazeline.dashboard.figures import confusion_figure, timeline_figure
 from gazeline.dashboard.queries import scan
+from gazeline.drawing.charts import timeline_chart
 from gazeline.drawing.svg import INK
 from gazeline.pipelines.drives.summaries import FIGURES, ranked_boards, timelines
-from gazeline.pipelines.metric_means import by_model, overall_metrics, training_warnings
+from gazeline.pipelines.drives.tables import BILLBOARD_TRACKS, BILLBOARDS, DRIVES
+from gazeline.pipelines.gaze.metric_means import by_model, overall_metrics, training_warnings
 from gazeline.store.run import Run
 from gazeline.store.store import Store
-from gazeline.store.tables.drives import BILLBOARD_TRACKS, BILLBOARDS, DRIVES
 
 MOST_BOARDS = 40
 
@@ -26,11 +26,8 @@ def show(store: Store) -> None:
         {"Drives": len(drives), "Frames": drives["frames"].sum(), "Boards": drives["boards"].sum()}
     )
     if boards.is_empty():
-        widgets.empty_state(
-            "No billboard was found. You can bring boxes of your own.",
-            "drives VIDEO --boxes LABELS",
-            store,
-        )
+        advice = "No billboard was found. You can bring boxes of your own."
+        widgets.empty_state(advice, "drives VIDEO --boxes LABELS", store)
         return
     ranking, against_gaze = st.tabs(["Boards", "Against measured gaze"])
     with ranking:
@@ -54,12 +51,8 @@ def _card(store: Store, board: dict[str, Any], number: int, key: str) -> None:
         marks = ["significant"] * bool(board["significant"]) + ["over 2 s"] * bool(
             board["long_dwell"]
         )
-        widgets.note(
-            " · ".join(
-                [f"{number + 1}. {board['board'] or 'Track ' + str(board['track_id'])}", *marks]
-            ),
-            colour=INK,
-        )
+        name = board["board"] or f"Track {board['track_id']}"
+        widgets.note(" · ".join([f"{number + 1}. {name}", *marks]), colour=INK)
         widgets.note(f"{board['drive'].rpartition('/')[2]} · {board['side']}", one_line=True)
         widgets.note(f"Predicted: up to {board['peak_attention_share']:.1%}")
         if board["glances"] is not None:
@@ -74,17 +67,17 @@ def _board(run: Run, board: pl.DataFrame) -> None:
     widgets.picture(run.store, board["frame_path"][0])
     [rows] = timelines(run, board).values()
     if len(rows) > 1:
-        widgets.plot(timeline_figure(rows), 210)
+        points, threshold = rows["time_s", "mean_saliency", "fixated"].rows(), rows["threshold"][0]
+        widgets.chart(timeline_chart(points, threshold, zoom=3), "timeline", 210)
+        widgets.note(
+            f"Predicted saliency from {points[0][0]:.1f} to {points[-1][0]:.1f} s. The dashes are "
+            "the threshold, and yellow is measured gaze on it."
+        )
 
 
 def _against_gaze(run: Run) -> None:
-    verdicts = (
-        scan(run, BILLBOARDS)
-        .group_by("model", "significant", "fixated")
-        .len()
-        .drop_nulls()
-        .collect()
-    )
+    groups = scan(run, BILLBOARDS).group_by("model", "significant", "fixated")
+    verdicts = groups.len().drop_nulls().collect()
     if verdicts.is_empty():
         widgets.empty_state(
             "This run has no measured gaze.", "drives VIDEO --gaze EXPORT", run.store
@@ -95,16 +88,19 @@ def _against_gaze(run: Run) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         model = st.selectbox(
-            "Boards in frames, by the verdict of", [it for it in scores if it in verdicts["model"]]
+            "Boards in frames, by the verdict of",
+            [score for score in scores if score in verdicts["model"]],
         )
-        counts = {
-            (predicted, looked): count
-            for _, predicted, looked, count in verdicts.filter(model=model).rows()
-        }
-        widgets.plot(confusion_figure(counts), 260)
+        own = verdicts.filter(model=model)
+        counts = {(said, looked): count for _, said, looked, count in own.rows()}
+        cases = [
+            (name, counts.get((True, looked), 0), counts.get((False, looked), 0))
+            for name, looked in (("Looked at", True), ("Not looked at", False))
+        ]
+        st.table(pl.DataFrame(cases, ["Gaze", "Significant", "Not significant"], orient="row"))
     with right:
         rows = pl.DataFrame(
-            [{"model": name} | {it: own.get(it) for it in FIGURES} for name, own in scores.items()]
+            {"model": name} | dict.fromkeys(FIGURES) | scores[name] for name in scores
         )
         widgets.table(
             rows, {"model": "Model"} | {name: (title, "%.3f") for name, title in FIGURES.items()}

@@ -7,12 +7,11 @@ from polars import col
 
 from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import scan
+from gazeline.pipelines.gaze.metric_means import overall_metrics, training_warnings
 from gazeline.pipelines.gaze.summaries import first_fixation_charts, metric_charts
-from gazeline.pipelines.metric_means import overall_metrics, training_warnings
+from gazeline.pipelines.gaze.tables import METRICS, RECORDINGS, REGION_GAZE, STATISTICS, STIMULI
 from gazeline.store.run import Run
 from gazeline.store.store import Store
-from gazeline.store.tables.gaze import RECORDINGS
-from gazeline.store.tables.stimuli import METRICS, REGION_GAZE, STATISTICS, STIMULI
 
 COMMAND = "gaze EXPORTS --stimuli PICTURES"
 REGIONS: widgets.Columns = {

@@ -7,12 +7,13 @@ import streamlit as st
 from polars import col
 
 from gazeline.dashboard import widgets
-from gazeline.dashboard.figures import add_ranks, add_scanpath, history_figure, page_figure
 from gazeline.dashboard.queries import element_history, page_history, scan
+from gazeline.drawing.charts import history_chart
+from gazeline.drawing.page_chart import page_chart, rank_marks, scanpath_marks
 from gazeline.inputs.images import decode_image
+from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS
 from gazeline.store.reading import finished_runs
 from gazeline.store.run import Run
-from gazeline.store.tables.pages import ELEMENTS, PAGES, SCANPATHS
 
 PICTURES = {
     "Heat map": "heatmap_path",
@@ -45,17 +46,9 @@ def show_page(run: Run, page_id: str) -> None:
             "Picture", views, default=views[0], required=True, label_visibility="collapsed"
         )
         screens = range(1, page["screens"] + 1)
-        screen = (
-            st.selectbox(
-                "Screen",
-                screens,
-                format_func="Screen {}".format,
-                label_visibility="collapsed",
-                width=130,
-            )
-            if len(screens) > 1
-            else 1
-        )
+        screen, style = 1, dict[str, Any](label_visibility="collapsed", width=130)
+        if len(screens) > 1:
+            screen = st.selectbox("Screen", screens, format_func="Screen {}".format, **style)
         _way_back()
     elements = _elements(run, run.store.url, run.id, page_id)
     ranked = elements.filter(screen=screen).drop_nulls("rank").sort("rank")
@@ -80,8 +73,7 @@ def _linked(
     left, right = st.columns([2, 1])
     with right:
         row = widgets.table(ranked, COLUMNS, f"list-{key}", height=HEIGHT_PX)
-    points = state.get(f"boxes-{key}", {}).get("selection", {}).get("points", [])
-    clicks = (row, points[0]["point_index"] if points else None)
+    clicks = (row, state.get(f"boxes-{key}", {}).get("index"))
     *earlier, picked = state.get(f"picked-{key}", (None, None, None))
     picked = next(
         (new for new, old in zip(clicks, earlier, strict=True) if new not in (old, None)), picked
@@ -95,28 +87,22 @@ def _linked(
         image = decode_image(run.store.get(page[column]), "The picture")[
             top : top + page["screen_height"]
         ]
-        figure = page_figure(image, top, ranked, picked)
-        if column == "heatmap_path":
-            add_ranks(figure, ranked)
-        elif column == "screenshot_path":
-            add_scanpath(
-                figure,
-                scan(run, SCANPATHS).filter(page_id=page["page_id"], screen=screen).collect(),
-            )
-        widgets.plot(
-            figure, HEIGHT_PX, key=f"boxes-{key}", on_select="rerun", selection_mode="points"
-        )
+        marks = rank_marks(ranked) if column == "heatmap_path" else []
+        if column == "screenshot_path":
+            path = scan(run, SCANPATHS).filter(page_id=page["page_id"], screen=screen)
+            marks = scanpath_marks(path.collect())
+        widgets.chart(page_chart(image, top, ranked, picked, marks), f"boxes-{key}", HEIGHT_PX)
     return picked
 
 
 def _history(run: Run, page_id: str, element: dict[str, Any]) -> None:
-    runs = [it.id for it in finished_runs(run.store)]
+    runs = [other.id for other in finished_runs(run.store)]
     nights = element_history(_page_history(run, run.store.url, page_id, runs), element)
     with st.container(gap=None):
         widgets.title(f"Over the nights: {element['name'][:80]}")
         widgets.note(element["selector"], one_line=True)
     if len(nights) > 1:
-        widgets.plot(history_figure(nights), 220)
+        widgets.chart(history_chart(nights), "history", 220)
     else:
         widgets.note(
             "The page has been captured once. After the next run, this shows the element's "

@@ -1,5 +1,7 @@
 """A searchable gallery of a run's pages."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import streamlit as st
@@ -11,9 +13,9 @@ from gazeline.dashboard.views.page import show_page
 from gazeline.drawing.marks import encode_jpeg
 from gazeline.drawing.svg import INK
 from gazeline.inputs.images import decode_image
+from gazeline.pipelines.pages.tables import PAGES
 from gazeline.store.run import Run
 from gazeline.store.store import MissingFileError, Store
-from gazeline.store.tables.pages import PAGES
 
 ACROSS, AT_ONCE = 4, 12
 THUMBNAIL = (480, 338)
@@ -30,19 +32,15 @@ def show(store: Store) -> None:
 
 def _gallery(run: Run) -> None:
     search, turner = st.columns([4, 1], vertical_alignment="bottom")
-    words = search.text_input(
-        "Search",
-        placeholder="Search titles and addresses",
-        icon=":material/search:",
-        label_visibility="collapsed",
-    )
+    hint, icon = "Search titles and addresses", ":material/search:"
+    words = search.text_input("Search", placeholder=hint, icon=icon, label_visibility="collapsed")
     rows = matching(scan(run, PAGES), words, "title", "url", "viewport", "status")
     pages = rows.select("page_id", "url", "title", "viewport", "status", "heatmap_path").collect()
     sheets = range(0, len(pages), AT_ONCE)
     start = turner.selectbox(
         "Pages shown",
         sheets[:1000],
-        format_func=lambda it: f"{it + 1:,} to {min(it + AT_ONCE, len(pages)):,} of {len(pages):,}",
+        format_func=lambda at: f"{at + 1:,} to {min(at + AT_ONCE, len(pages)):,} of {len(pages):,}",
         label_visibility="collapsed",
         placeholder="None",
     )
@@ -59,19 +57,10 @@ def _gallery(run: Run) -> None:
                 address = page["url"].rstrip("/").partition("://")[2] or page["url"]
                 widgets.note(address if len(address) < 34 else f"…{address[-32:]}", one_line=True)
                 ok, place = page["status"] == "ok", {"run": run.id, "page": page["page_id"]}
-                name = (
-                    f"Open ({page['viewport']})"
-                    if ok
-                    else page["status"].replace("_", " ").capitalize()
-                )
-                st.button(
-                    name,
-                    key=page["page_id"],
-                    disabled=not ok,
-                    width="stretch",
-                    on_click=st.query_params.from_dict,
-                    args=[place],
-                )
+                status = page["status"].replace("_", " ").capitalize()
+                name = f"Open ({page['viewport']})" if ok else status
+                visit = partial(st.query_params.from_dict, place)
+                st.button(name, page["page_id"], disabled=not ok, width="stretch", on_click=visit)
     widgets.download("pages", lambda: rows.select(col("*").exclude("text")).collect())
 
 

@@ -7,13 +7,13 @@ import streamlit as st
 from polars import col
 
 from gazeline.dashboard import widgets
-from gazeline.dashboard.figures import bars
 from gazeline.dashboard.queries import scan
+from gazeline.drawing.charts import bar_chart
 from gazeline.layout import STAGING
 from gazeline.store.reading import run_records
 from gazeline.store.run import Run
+from gazeline.store.run_tables import FAILURES, RUNS
 from gazeline.store.store import Store
-from gazeline.store.tables.runs import FAILURES, RUNS
 
 COLUMNS: widgets.Columns = {
     "started": "Started (UTC)",
@@ -36,7 +36,7 @@ def show(store: Store) -> None:
         seconds=(col("finished_at") - col("started_at")).dt.total_milliseconds() / 1000,
     )
     if waiting := [
-        it for it in store.names(STAGING) if it[0].isalnum() and it not in runs["run_id"]
+        name for name in store.names(STAGING) if name[0].isalnum() and name not in runs["run_id"]
     ]:
         widgets.note(f"Running, or stopped before the end: {', '.join(waiting)}")
     if runs.is_empty():
@@ -48,11 +48,8 @@ def show(store: Store) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Time in each stage, over all items", anchor=False)
-        stages = record["stage_seconds"]
-        widgets.plot(
-            bars([it["stage"] for it in stages], [it["seconds"] for it in stages], "s"),
-            34 * len(stages) + 10,
-        )
+        stages = {stage["stage"]: stage["seconds"] for stage in record["stage_seconds"]}
+        widgets.chart(bar_chart("Time in each stage", stages, "{:,.1f} s"), "stages", 600)
     failures = scan(Run(store, record["run_id"]), FAILURES).collect()
     with right:
         st.subheader("Failures by cause", anchor=False)
@@ -60,10 +57,7 @@ def show(store: Store) -> None:
         if counts.is_empty():
             widgets.note("Nothing failed.")
         else:
-            widgets.plot(
-                bars(counts["status"].to_list(), counts["count"].to_list(), ""),
-                34 * len(counts) + 10,
-            )
+            widgets.chart(bar_chart("Failures", dict(counts.rows()), "{:,}"), "failures", 600)
     if len(failures):
         widgets.table(
             failures, {"item": "Item", "stage": "Stage", "status": "Status", "cause": "Cause"}

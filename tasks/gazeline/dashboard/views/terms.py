@@ -6,19 +6,18 @@ import polars as pl
 import streamlit as st
 
 from gazeline.dashboard import widgets
-from gazeline.dashboard.figures import space_figure
 from gazeline.dashboard.queries import matching, scan
 from gazeline.drawing.svg import INK
-from gazeline.pipelines.terms.report import plotted_terms
-from gazeline.store.run import Run
-from gazeline.store.store import Store
-from gazeline.store.tables.terms import (
+from gazeline.pipelines.terms.report import word_chart
+from gazeline.pipelines.terms.tables import (
     PAGE_TERMS,
     RELATED_TERMS,
     TERM_BACKGROUND,
     TERM_PAGES,
     TERM_VECTORS,
 )
+from gazeline.store.run import Run
+from gazeline.store.store import Store
 from gazeline.terms.background import MOST_WANTED, choose_background
 
 MOST_CHOICES = 300
@@ -41,34 +40,18 @@ def show(store: Store) -> None:
         "Word", placeholder="Any word, or part of a page's address", icon=":material/search:"
     )
     pages = scan(run, TERM_PAGES).filter(status="ok").select("page_id", "url", "title", "extract")
-    words = matching(
-        scan(run, TERM_VECTORS).join(pages, "page_id", maintain_order="left"),
-        word,
-        "term",
-        "title",
-        "url",
-    )
+    vectors = scan(run, TERM_VECTORS).join(pages, "page_id", maintain_order="left")
+    words = matching(vectors, word, "term", "title", "url")
     other = ~pl.col("term").str.to_lowercase().str.contains(word.strip().lower(), literal=True)
-    choices = (
-        words.sort(other, pl.col("v1").is_null(), maintain_order=True)
-        .head(MOST_CHOICES)
-        .collect()
-        .to_dicts()
-    )
+    best = words.sort(other, pl.col("v1").is_null(), maintain_order=True).head(MOST_CHOICES)
+    choices = best.collect().to_dicts()
     if not choices:
-        widgets.empty_state(
-            "The run has a vector for each page's first terms only, and none for this.",
-            "terms --explain WORD --page URL",
-            store,
-        )
+        advice = "The run has a vector for each page's first terms only, and none for this."
+        widgets.empty_state(advice, "terms --explain WORD --page URL", store)
         return
+    names = [f"{row['term']} · {row['title'] or row['url']}" for row in choices]
     number = right.selectbox(
-        "In the page",
-        range(len(choices)),
-        format_func=lambda at: (
-            f"{choices[at]['term']} · {choices[at]['title'] or choices[at]['url']}"
-        ),
-        key=f"word-{run.id}-{word}",
+        "In the page", range(len(names)), format_func=names.__getitem__, key=f"word-{run.id}-{word}"
     )
     vector = choices[number]
     _word(run, vector)
@@ -81,12 +64,12 @@ def show(store: Store) -> None:
 def _word(run: Run, vector: dict[str, Any]) -> None:
     own = {"page_id": vector["page_id"], "term": vector["term"]}
     related, background = (
-        scan(run, it).filter(**own).collect() for it in (RELATED_TERMS, TERM_BACKGROUND)
+        scan(run, table).filter(**own).collect() for table in (RELATED_TERMS, TERM_BACKGROUND)
     )
     if related.is_empty():
         widgets.note(f"This word has no vector. {vector['reason']}")
         return
-    values = [vector[it] for it in ("v1", "v2", "v3")]
+    values = [vector[name] for name in ("v1", "v2", "v3")]
     left, right = st.columns(2, gap="medium")
     with right:
         names = ("Text", "Visual", "Auditory")
@@ -105,15 +88,6 @@ def _word(run: Run, vector: dict[str, Any]) -> None:
             if chosen.is_empty():
                 widgets.note("No other page adds anything of the wanted kinds.")
     with left:
-        widgets.figures(
-            {
-                name: "\u2013" if it is None else f"{it:.2f}"
-                for name, it in zip(("Linguistic", "Visual", "Auditory"), values, strict=True)
-            }
-        )
-        widgets.plot(
-            space_figure(
-                vector["term"], [it or 0 for it in values], wanted, plotted_terms(related)
-            ),
-            470,
-        )
+        shown = ("\u2013" if value is None else f"{value:.2f}" for value in values)
+        widgets.figures(dict(zip(("Linguistic", "Visual", "Auditory"), shown, strict=True)))
+        widgets.chart(word_chart(pl.DataFrame([vector]), related, wanted) or "", "word", 470)

@@ -1,7 +1,6 @@
-"""Fixations in a stretch of samples, and the saccades and blinks between them."""
+"""Fixations in a segment of samples, and the saccades and blinks between them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -10,34 +9,25 @@ from gazeline.errors import InputError
 from gazeline.gaze.detection.runs import Runs, reduced, runs_of
 from gazeline.gaze.detection.signal import Signal
 from gazeline.gaze.detection.thresholds import idt, ivt
+from gazeline.gaze.options import DetectionOptions
 
 BLINK_MS = (50, 1000)
 LONGEST_SACCADE_MS = 250
 
 
-@dataclass(frozen=True)
-class Detector:
-    method: str = "adaptive"
-    min_duration_ms: float = 50
-    velocity_deg_s: float = 30
-    dispersion_deg: float = 1
+def find_fixations(signal: Signal, options: DetectionOptions) -> Runs:
+    """Runs that start and end on a sample with gaze, and are long enough.
 
-    def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(
-                f"There is no detector {self.method!r}. Choose from {', '.join(METHODS)}."
-            )
-
-    def fixations(self, signal: Signal) -> Runs:
-        """Runs that start and end on a sample with gaze, and are long enough."""
-        starts, ends = METHODS[self.method](signal, self)
-        known = np.flatnonzero(signal.seen)
-        first, after = known.searchsorted(starts), known.searchsorted(ends)
-        long = after - first >= max(2, self.min_duration_ms / signal.interval_ms - 1e-6)
-        return known[first[long]], known[after[long] - 1] + 1
+    With the vendor's fixations, precision is still measured within those of `adaptive`.
+    """
+    starts, ends = METHODS.get(options.detector, _adaptive)(signal, options)
+    known = np.flatnonzero(signal.seen)
+    first, after = known.searchsorted(starts), known.searchsorted(ends)
+    long = after - first >= max(2, options.min_duration_ms / signal.interval_ms - 1e-6)
+    return known[first[long]], known[after[long] - 1] + 1
 
 
-def _adaptive(signal: Signal, _: Detector) -> Runs:
+def _adaptive(signal: Signal, _: DetectionOptions) -> Runs:
     from gazeline.gaze.detection.adaptive import adaptive  # SciPy takes long to import.
 
     return adaptive(signal)
@@ -52,10 +42,12 @@ def _per_deg(signal: Signal) -> float:
     return signal.per_deg
 
 
-METHODS: dict[str, Callable[[Signal, Detector], Runs]] = {
+METHODS: dict[str, Callable[[Signal, DetectionOptions], Runs]] = {
     "adaptive": _adaptive,
-    "ivt": lambda signal, it: ivt(signal, it.velocity_deg_s * _per_deg(signal)),
-    "idt": lambda signal, it: idt(signal, it.dispersion_deg * _per_deg(signal), it.min_duration_ms),
+    "ivt": lambda signal, options: ivt(signal, options.velocity_deg_s * _per_deg(signal)),
+    "idt": lambda signal, options: idt(
+        signal, options.dispersion_deg * _per_deg(signal), options.min_duration_ms
+    ),
 }
 
 
@@ -85,7 +77,7 @@ def event_rows(signal: Signal, fixations: Runs) -> pl.DataFrame:
         "blink": losses.filter((pl.col("end_ms") - pl.col("start_ms")).is_between(*BLINK_MS)),
     }
     return pl.concat(
-        [it.with_columns(kind=pl.lit(kind)) for kind, it in kinds.items()], how="diagonal"
+        [rows.with_columns(kind=pl.lit(kind)) for kind, rows in kinds.items()], how="diagonal"
     )
 
 

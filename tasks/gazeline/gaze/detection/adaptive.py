@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from gazeline.gaze.detection.runs import Runs, bridged, reduced, runs_of
 from gazeline.gaze.detection.signal import Signal, distances
-from gazeline.gaze.stretches import Floats
+from gazeline.gaze.segments import Floats
 
 MEDIAN_MS = 13.5
 SPIKES_BELOW_MS = 12  # At lower rates, a median of three would hide most of the noise.
@@ -59,13 +59,9 @@ def adaptive(signal: Signal) -> Runs:
     starts = np.minimum(starts + signal.samples_in(ONSET_MS), ends - 1)
     ends = _after_wobble(ends, speed, signal) + signal.samples_in(SETTLING_MS)
     lost_from, lost_to = _losses(signal)
-    starts, ends = bridged(
-        (
-            np.r_[starts, lost_from - 1 - signal.samples_in(BEFORE_LOSS_MS)],
-            np.r_[ends, lost_to + signal.samples_in(AFTER_LOSS_MS)],
-        ),
-        0,
-    )
+    before = lost_from - 1 - signal.samples_in(BEFORE_LOSS_MS)
+    after = lost_to + signal.samples_in(AFTER_LOSS_MS)
+    starts, ends = bridged((np.r_[starts, before], np.r_[ends, after]), 0)
     # Step i leads from sample i to the next, so a fixation includes the sample before a movement.
     rests = np.r_[0, ends].clip(0, count), np.r_[starts + 1, count].clip(0, count)
     # In clean gaze no saccade can hide, and what drifts is pursuit, or the head turning.

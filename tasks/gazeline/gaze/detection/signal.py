@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeline.gaze.stretches import Floats
+from gazeline.gaze.segments import Floats
 
 GAP_FROM_INTERVALS = 3.5
 LONGEST_FILL_MS = 2000

@@ -6,7 +6,7 @@ import numpy as np
 
 from gazeline.gaze.detection.runs import Runs, runs_of
 from gazeline.gaze.detection.signal import Signal
-from gazeline.gaze.stretches import Floats
+from gazeline.gaze.segments import Floats
 
 
 def ivt(signal: Signal, speed_per_s: float) -> Runs:

@@ -38,7 +38,9 @@ def read_export(export: Export) -> Iterator[pl.DataFrame]:
         if len(timed := rows.filter(pl.col("time_ms").is_finite())) < len(rows):
             export.note("Rows without a time were left out.")
         if len(timed):
-            yield timed.select("viewing", "time_ms", "x", "y", *(it for it in CORNER if it in rows))
+            yield timed.select(
+                "viewing", "time_ms", "x", "y", *(name for name in CORNER if name in rows)
+            )
     if not export.viewings:
         raise export.error("it holds no samples and no fixations.")
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -17,13 +16,8 @@ from gazeline.gaze.source import Source
 
 FIRST_COLUMNS = ("timestamp", "x_coordinate", "y_coordinate")  # The standard fixes their order.
 _ROW = re.compile(r"-?\d[\d.e+-]*(\t(-?[\d.][\d.e+-]*|n/a|nan)){2}(\t.*)?", re.IGNORECASE)
-_EVENTS = Layout(
-    "bids_events",
-    {"start": "onset", "duration": "duration", "kind": "trialtype"},
-    ["start duration kind"],
-    read_plain,
-    texts=("kind",),
-)
+_EVENT_COLUMNS = {"start": "onset", "duration": "duration", "kind": "trialtype"}
+_EVENTS = Layout("bids_events", _EVENT_COLUMNS, ["start duration kind"], read_plain, ("kind",))
 
 
 def is_physio(source: Source) -> bool:
@@ -61,7 +55,7 @@ def read_physio(export: Export) -> Iterator[pl.DataFrame]:
     places = dict(zip(("time", "x", "y"), map(names.index, FIRST_COLUMNS), strict=True))
     subject = re.match(r"sub-([^_]+)", source.name)
     like = Viewing(source.stem, subject and subject[1], declared_hz=about.get("SamplingFrequency"))
-    export.options = replace(export.options, rows="samples")
+    export.options = export.options.model_copy(update={"rows": "samples"})
     events = _events(export, about)
     for rows in read_plain(export, Sheet(source, PLAIN, _header(source, titles), places), like):
         events = events if events is None else _with_sums(events, rows)
@@ -114,7 +108,5 @@ def _with_sums(events: pl.DataFrame, samples: pl.DataFrame) -> pl.DataFrame:
     first = seen["time_ms"].search_sorted(events["start_ms"], "left")
     after = seen["time_ms"].search_sorted(events["end_ms"], "right")
     totals = {axis: pl.concat([pl.Series([0.0]), seen[axis].cum_sum()]) for axis in "xy"}
-    return events.with_columns(
-        *(pl.col(axis) + it.gather(after) - it.gather(first) for axis, it in totals.items()),
-        pl.col("samples") + after - first,
-    )
+    sums = (pl.col(axis) + own.gather(after) - own.gather(first) for axis, own in totals.items())
+    return events.with_columns(*sums, pl.col("samples") + after - first)

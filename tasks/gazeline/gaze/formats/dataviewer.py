@@ -26,23 +26,13 @@ def read_samples(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
         yield export.label(timed, Viewing(export.source.stem))
 
 
-FIXATION_REPORT = Layout(
-    "eyelink_fixation_report",
-    {
-        **_LABELS,
-        **{role: f"currentfix{role}" for role in ("x", "y", "start", "end", "duration")},
-        "order": "currentfixindex",
-    },
-    ["x y"],
-    read_fixations,
-)
+_FIXATION = {role: f"currentfix{role}" for role in ("x", "y", "start", "end", "duration")}
+_FIXATION |= {"order": "currentfixindex"}
+FIXATION_REPORT = Layout("eyelink_fixation_report", _LABELS | _FIXATION, ["x y"], read_fixations)
+_GAZE = {f"{eye}_{axis}": f"{eye}gaze{axis}" for eye in ("left", "right") for axis in "xy"}
 SAMPLE_REPORT = Layout(
     "eyelink_sample_report",
-    {
-        **_LABELS,
-        "time": "timestamp",
-        **{f"{eye}_{axis}": f"{eye}gaze{axis}" for eye in ("left", "right") for axis in "xy"},
-    },
+    {**_LABELS, "time": "timestamp", **_GAZE},
     ["participant time left_x left_y", "participant time right_x right_y"],
     read_samples,
 )

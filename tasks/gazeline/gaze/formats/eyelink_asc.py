@@ -124,7 +124,7 @@ class _State:
     def _event(self, kind: str, fields: list[str]) -> None:
         """An event's last line says all about it, so one that has no first line is whole too."""
         count = {"fixation": 2, "saccade": 4, "blink": 0}[kind]
-        places = [None if it == "." else float(it) for it in fields[4 : 4 + count]]
+        places = [None if field == "." else float(field) for field in fields[4 : 4 + count]]
         times = float(fields[1]), float(fields[2])
         padding = [None] * (6 - len(places))
         self.events.append((self.current(), kind, _EYES.get(fields[0]), *times, *places, *padding))
@@ -139,14 +139,14 @@ class _State:
                     f"The display starts at {left:g}, {top:g}; gaze is left as it is."
                 )
             # The last pixel is usually given, but some programs give the size.
-            self._next.screen = Screen(*(it + it % 2 for it in (right - left, bottom - top)))
+            self._next.screen = Screen(*(side + side % 2 for side in (right - left, bottom - top)))
         elif text.startswith("TRIALID"):
             self._next = replace(
                 self._next, trial=text[7:].strip() or None, stimulus=None, shown=None, onset_ms=None
             )
             self._name_trial()
         elif image := _IMAGE.match(text):
-            numbers = [float(it) for it in image[3].split()]
+            numbers = [float(part) for part in image[3].split()]
             self._show(image[2], self._shown(image[1], numbers), time_ms)
         elif text.startswith("!V TRIAL_VAR ") and text.lower().endswith(IMAGE_SUFFIXES):
             for viewing in (*self._trial, self._next):

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from gazeline.gaze.export import LABELS, MAX_EVENTS, Export, TimeUnit, Viewing, in_ms, lose
+from gazeline.gaze.export import LABELS, MAX_EVENTS, Export, Viewing, in_ms, mark_lost
 from gazeline.gaze.formats.sheet import Sheet
+from gazeline.gaze.options import TimeUnit
 
 FIRST_FIXATION_WITHIN_MS = 2000
 """Where most trials have one this early, the times count from each stimulus's onset."""
@@ -25,17 +26,16 @@ def all_rows(export: Export, sheet: Sheet) -> pl.DataFrame:
 
 def add_fixations(export: Export, sheet: Sheet, like: Viewing, unit: TimeUnit) -> None:
     rows = all_rows(export, sheet)
-    times = [
-        in_ms(rows[it], unit).alias(f"{it}_ms") for it in ("start", "end", "duration") if it in rows
-    ]
+    roles = [role for role in ("start", "end", "duration") if role in rows]
+    times = [in_ms(rows[role], unit).alias(f"{role}_ms") for role in roles]
     keep_fixations(export, rows.with_columns(times), like)
 
 
 def keep_fixations(export: Export, rows: pl.DataFrame, like: Viewing) -> None:
     """Rows have `x`, `y` and any of `LABELS`, `order`, `start_ms`, `end_ms` and `duration_ms`."""
     known, orders = len(export.viewings), {"order", "start_ms", "duration_ms"} & set(rows.columns)
-    like = replace(like, ordered=any(rows[it].null_count() < len(rows) for it in orders))
-    rows = export.label(_in_order(lose(rows, pl.lit(False))), like)
+    like = replace(like, ordered=any(rows[order].null_count() < len(rows) for order in orders))
+    rows = export.label(_in_order(mark_lost(rows, pl.lit(False))), like)
     start, end, duration = pl.col("start_ms"), pl.col("end_ms"), pl.col("duration_ms")
     if "duration_ms" in rows and "start_ms" not in rows:
         if "end_ms" not in rows:
@@ -56,7 +56,10 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Add `repeat`, which tells apart trials that have the same labels, and sort within each."""
     labels = [name for name in LABELS if name in rows]
     rows = rows.with_columns(group=pl.int_range(pl.len()).min().over(labels) if labels else 0)
-    by = next((it for it in ("order", "start_ms") if it in rows and not rows[it].has_nulls()), None)
+    by = next(
+        (role for role in ("order", "start_ms") if role in rows and not rows[role].has_nulls()),
+        None,
+    )
     if by is None:
         return rows.with_columns(repeat=0).sort("group", maintain_order=True)
     steps = ["group", *(["eye"] if "eye" in rows else [])]

@@ -4,16 +4,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from gazeline.gaze.export import Export, Viewing, in_ms, lose
+from gazeline.gaze.export import Export, Viewing, in_ms, mark_lost
 from gazeline.gaze.formats.sheet import Layout, Sheet
 
 
 def read_gazepoint(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
-    like, last_rows, has_samples = (
-        Viewing(export.source.stem, unit="fraction", onset_ms=0),
-        [],
-        None,
-    )
+    like = Viewing(export.source.stem, unit="fraction", onset_ms=0)
+    last_rows, has_samples = [], None
     for block in sheet.blocks():
         rows = export.label(block, like).with_columns(time_ms=in_ms(block["time"], "s"))
         if has_samples is None:
@@ -23,19 +20,13 @@ def read_gazepoint(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
             )
         last_rows.append(_last_rows(rows.filter(pl.col("fixating") == 1)))
         if has_samples:
-            yield lose(rows, pl.col("valid") == 0 if "valid" in rows else pl.lit(False))
+            yield mark_lost(rows, pl.col("valid") == 0 if "valid" in rows else pl.lit(False))
     if last_rows:
         ends = _last_rows(pl.concat(last_rows, how="vertical_relaxed"))
         start_ms = in_ms(ends["start"], "s")
-        export.add_events(
-            ends.with_columns(
-                kind=pl.lit("fixation"),
-                start_ms=start_ms,
-                end_ms=start_ms + in_ms(ends["duration"], "s"),
-                x="fixation_x",
-                y="fixation_y",
-            )
-        )
+        times = {"start_ms": start_ms, "end_ms": start_ms + in_ms(ends["duration"], "s")}
+        fixations = ends.with_columns(**times, x="fixation_x", y="fixation_y")
+        export.add_events(fixations.with_columns(kind=pl.lit("fixation")))
 
 
 def _last_rows(rows: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,9 @@ class MarkedEvents:
 
     def finish(self) -> None:
         if self._pieces:
-            names = pl.Series([it.recording for it in self._export.viewings], dtype=pl.String)
+            names = pl.Series(
+                [viewing.recording for viewing in self._export.viewings], dtype=pl.String
+            )
             pieces = pl.concat(self._pieces)
             events = _joined(pieces.with_columns(of=names.gather(pieces["viewing"])), "of")
             is_fixation = pl.col("kind") == "fixation"

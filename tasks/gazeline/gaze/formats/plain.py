@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from gazeline.gaze.export import Export, TimeUnit, Viewing, in_ms, is_zero, lose, merge_eyes
+from gazeline.gaze.export import Export, Viewing, in_ms, is_zero, mark_lost, merge_eyes
 from gazeline.gaze.formats import units
 from gazeline.gaze.formats.fixation_list import all_rows, keep_fixations
 from gazeline.gaze.formats.sheet import Layout, Sheet
 from gazeline.gaze.formats.units import PLACE_SUFFIX, TIME_SUFFIX
+from gazeline.gaze.options import TimeUnit
 
 FIXATIONS_FROM_MS = 150  # between rows
 _INVALID = ("0", "0.0", "false", "invalid", "no")
@@ -46,7 +47,7 @@ def read_plain(export: Export, sheet: Sheet, like: Viewing | None = None) -> Ite
     first = next(sheet.blocks(), None)
     if first is None:
         raise export.error("it has a header, but no rows.")
-    title = sheet.title(next(it for it in ("x", "left_x", "right_x") if it in first))
+    title = sheet.title(next(role for role in ("x", "left_x", "right_x") if role in first))
     holds_samples = _holds_samples(export, sheet, first)
     unit = units.place_unit(export, title, _gaze(first, holds_samples))
     like = replace(like or Viewing(export.source.stem), unit=unit)
@@ -78,7 +79,7 @@ def _gaze(rows: pl.DataFrame, are_samples: bool) -> pl.DataFrame:
     lost = is_zero() & are_samples
     if "valid" in rows:
         lost |= pl.col("valid").str.to_lowercase().is_in(_INVALID)
-    return lose(rows, lost)
+    return mark_lost(rows, lost)
 
 
 def _holds_samples(export: Export, sheet: Sheet, rows: pl.DataFrame) -> bool:
@@ -124,11 +125,5 @@ def _with_fixation_times(export: Export, sheet: Sheet) -> pl.DataFrame:
     return rows
 
 
-PLAIN = Layout(
-    "table",
-    _COLUMNS,
-    ["x y", "left_x left_y", "right_x right_y"],
-    read_plain,
-    texts=("valid",),
-    strict=True,
-)
+_GAZE = ["x y", "left_x left_y", "right_x right_y"]
+PLAIN = Layout("table", _COLUMNS, _GAZE, read_plain, texts=("valid",), strict=True)

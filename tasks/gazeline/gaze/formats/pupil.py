@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from gazeline.gaze.export import Export, Viewing, in_ms, lose
+from gazeline.gaze.export import Export, Viewing, in_ms, mark_lost
 from gazeline.gaze.formats.fixation_list import all_rows
 from gazeline.gaze.formats.marked import MarkedEvents
 from gazeline.gaze.formats.sheet import Layout, Sheet, headers
@@ -19,7 +19,7 @@ def read_core_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
     like = Viewing(export.source.stem, unit="fraction")
     for rows in sheet.blocks():
         timed = _from_the_top(rows).with_columns(time_ms=export.to_ms(rows["time"], "s"))
-        yield export.label(lose(timed, pl.col("confidence") < MIN_CONFIDENCE), like)
+        yield export.label(mark_lost(timed, pl.col("confidence") < MIN_CONFIDENCE), like)
     if export.viewings and (fixations := _sidecar(export, CORE_FIXATIONS, sheet.source.name)):
         export.add_events(_core_fixations(export, fixations).with_columns(viewing=0))
 
@@ -35,7 +35,7 @@ def read_cloud_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
     fixations = _sidecar(export, CLOUD_FIXATIONS, sheet.source.name)
     for block in sheet.blocks():
         lost = [pl.col("^worn$") == 0, pl.col("^blink$").is_not_null(), pl.lit(False)]
-        rows = export.label(lose(block, pl.any_horizontal(lost)), like)
+        rows = export.label(mark_lost(block, pl.any_horizontal(lost)), like)
         rows = rows.with_columns(time_ms=_cloud_ms(export, rows["time"]))
         for kind in ("blink",) if fixations else ("blink", "fixation"):
             if kind in rows:
@@ -47,7 +47,7 @@ def read_cloud_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
         events = _cloud_fixations(export, fixations)
         if "recording" in events:  # The folder may hold another recording's.
             events = events.filter(
-                pl.col("recording").is_in([it.recording for it in export.viewings])
+                pl.col("recording").is_in([viewing.recording for viewing in export.viewings])
             )
         export.add_events(export.label(events, like))
 
@@ -71,7 +71,7 @@ def _core_fixations(export: Export, sheet: Sheet) -> pl.DataFrame:
 
 def _cloud_fixations(export: Export, sheet: Sheet) -> pl.DataFrame:
     rows = all_rows(export, sheet)
-    times = {f"{it}_ms": _cloud_ms(export, rows[it]) for it in ("start", "end")}
+    times = {f"{role}_ms": _cloud_ms(export, rows[role]) for role in ("start", "end")}
     return rows.with_columns(kind=pl.lit("fixation"), **times)
 
 
@@ -106,17 +106,9 @@ def _sidecar(export: Export, layout: Layout, name: str) -> Sheet | None:
 
 
 _CORE_POINT = {axis: f"normpos{axis} {axis}norm" for axis in "xy"}
-CORE_GAZE = Layout(
-    "pupil_core",
-    {
-        "time": "gazetimestamp timestamp",
-        "confidence": "confidence",
-        **_CORE_POINT,
-        "own": "worldindex index",
-    },
-    ["time confidence x y own"],
-    read_core_gaze,
-)
+_CORE_GAZE = {"time": "gazetimestamp timestamp", "confidence": "confidence", **_CORE_POINT}
+_CORE_GAZE |= {"own": "worldindex index"}
+CORE_GAZE = Layout("pupil_core", _CORE_GAZE, ["time confidence x y own"], read_core_gaze)
 CORE_FIXATIONS = Layout(
     "pupil_core_fixations",
     {"start": "starttimestamp", "duration": "duration", **_CORE_POINT},

@@ -1,6 +1,5 @@
 """An export with columns, as delimited text, xlsx or Parquet, a block of rows at a time."""
 
-import csv
 import io
 import re
 import zipfile
@@ -15,7 +14,7 @@ from gazeline.errors import InputError
 from gazeline.gaze.export import LABELS, Export
 from gazeline.gaze.formats.cells import as_numbers, as_text
 from gazeline.gaze.source import Source
-from gazeline.inputs.sheets import SEPARATORS
+from gazeline.inputs.headers import header_candidates, place_columns
 
 HEADER_WITHIN_LINES = 200
 TOTALS = ("total", "totals", "grand total", "sum", "average")  # A spreadsheet's last row.
@@ -53,17 +52,12 @@ class Layout:
         chosen = {role: plain_name(name) for role, name in mapping.items()}
         if not set(chosen.values()) <= set(names):
             return None
-        places = {role: names.index(name) for role, name in chosen.items()}
-        for role, patterns in self.columns.items():
-            matches = (
-                at
-                for pattern in map(re.compile, patterns.split())
-                for at, name in enumerate(names)
-                if pattern.fullmatch(name) and name not in chosen.values()
-            )
-            if role not in places and (at := next(matches, None)) is not None:
-                places[role] = at
-        return places if any(places.keys() >= set(it.split()) for it in self.required) else None
+        free = ["" if name in chosen.values() else name for name in names]
+        places = place_columns(free, {role: own.split() for role, own in self.columns.items()})
+        places |= {role: names.index(name) for role, name in chosen.items()}
+        return (
+            places if any(places.keys() >= set(roles.split()) for roles in self.required) else None
+        )
 
 
 @dataclass(frozen=True)
@@ -85,16 +79,15 @@ class Sheet:
         wanted, texts = sorted(set(self.places.values())), (*LABELS, *self.layout.texts)
         for block in self.header.blocks(wanted):
             cells = {role: block[:, wanted.index(at)] for role, at in self.places.items()}
-            numbers = {
-                role: it.alias(self.title(role)) for role, it in cells.items() if role not in texts
-            }
+            numeric = (role for role in cells if role not in texts)
+            numbers = {role: cells[role].alias(self.title(role)) for role in numeric}
             parsed, is_data = as_numbers(numbers, self.source.location, self.layout.strict)
-            words = {role: as_text(it) for role, it in cells.items() if role in texts}
+            words = {role: as_text(own) for role, own in cells.items() if role in texts}
             rows = pl.DataFrame(parsed | words).filter(is_data)
             if (
                 self.layout.strict
                 and len(rows)
-                and any(str(rows[it][-1]).lower() in TOTALS for it in words)
+                and any(str(rows[word][-1]).lower() in TOTALS for word in words)
             ):
                 rows = rows.head(-1)
             if len(rows):
@@ -103,8 +96,8 @@ class Sheet:
 
 def plain_name(name: str) -> str:
     """`Gaze point X [DACS px]` is `gazepointxdacspx`."""
-    spelt = re.sub("[\u03bc\u00b5\ufffd](?=s)", "u", name.lower()).replace("°", "deg")
-    return re.sub(r"[\W_]", "", spelt)
+    lowered = re.sub("[\u03bc\u00b5\ufffd](?=s)", "u", name.lower()).replace("°", "deg")
+    return re.sub(r"[\W_]", "", lowered)
 
 
 def fact_in(lines: Sequence[str], label: str) -> str | None:
@@ -114,7 +107,7 @@ def fact_in(lines: Sequence[str], label: str) -> str | None:
 
 
 def numbers_in(text: str | None) -> list[float]:
-    return [float(it) for it in re.findall(r"\d+(?:\.\d+)?", text or "")]
+    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?", text or "")]
 
 
 def headers(source: Source) -> Iterator[Header]:
@@ -123,16 +116,10 @@ def headers(source: Source) -> Iterator[Header]:
     elif source.head.startswith(b"PK\x03\x04"):
         yield from _workbook_headers(source)
     elif b"\0" not in source.head[:1000]:
-        for number, line in enumerate(source.head_lines[:HEADER_WITHIN_LINES]):
-            for separator in sorted(filter(line.count, SEPARATORS), key=line.count, reverse=True):
-                names = split_cells(line, separator)
-                blocks = text_blocks(source, separator, len(names), skip_lines=number + 1)
-                yield Header(names, source.head_lines[:number], blocks)
-
-
-def split_cells(line: str, separator: str) -> list[str]:
-    plain = line.replace("\0", "")[: csv.field_size_limit()]
-    return next(csv.reader([plain], delimiter=separator, skipinitialspace=True), [])
+        for index, separator, names in header_candidates(source.head_lines, HEADER_WITHIN_LINES):
+            if len(names) > 1:
+                blocks = text_blocks(source, separator, len(names), skip_lines=index + 1)
+                yield Header(names, source.head_lines[:index], blocks)
 
 
 def text_blocks(source: Source, separator: str, width: int, skip_lines: int) -> Blocks:
@@ -188,7 +175,7 @@ def _workbook_headers(source: Source) -> Iterator[Header]:
         with source.open() as file:
             data = file.read(MAX_WORKBOOK_BYTES)
         if (
-            sum(it.file_size for it in zipfile.ZipFile(io.BytesIO(data)).filelist)
+            sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).filelist)
             > MAX_WORKBOOK_BYTES
         ):
             raise InputError(f"{source.location} unpacks to over 1 GB. Export it as text.")
@@ -206,9 +193,8 @@ def _workbook_headers(source: Source) -> Iterator[Header]:
             def read(
                 wanted: Sequence[int], names: tuple[str, ...] = names
             ) -> Iterator[pl.DataFrame]:
-                alike = [
-                    it for it in zip(book.sheet_names, grids, tops, strict=True) if names in it[2]
-                ]
+                sheets = zip(book.sheet_names, grids, tops, strict=True)
+                alike = [sheet for sheet in sheets if names in sheet[2]]
                 if len(alike) > 1:
                     raise InputError(
                         f"{source.location} has gaze on both {alike[0][0]} and {alike[1][0]}. "

@@ -7,9 +7,10 @@ from dataclasses import replace
 import polars as pl
 
 from gazeline.gaze.export import EVENT_SCHEMA, Export, Viewing, in_ms, merge_eyes
-from gazeline.gaze.formats.sheet import Layout, Sheet, fact_in, numbers_in, plain_name, split_cells
+from gazeline.gaze.formats.sheet import Layout, Sheet, fact_in, numbers_in, plain_name
 from gazeline.gaze.screen import Screen
 from gazeline.gaze.source import Source
+from gazeline.inputs.headers import split_cells
 
 # Experiment Center sends a stimulus's file name as it appears.
 _STIMULUS = r"(?i)^# Message: (.+\.(?:png|jpe?g|bmp|gif|tiff?|webp|avi|wmv|mp4|pdf|html?))\s*$"
@@ -54,7 +55,9 @@ def read_events(export: Export) -> Iterator[pl.DataFrame]:
         if (found := re.match(r"Table Header for (Fixation|Saccade|Blink)s", line))
     }
     separator = max(",;\t", key=titles.get("fixation", "").count)
-    names = {kind: list(map(plain_name, split_cells(it, separator))) for kind, it in titles.items()}
+    names = {
+        kind: list(map(plain_name, split_cells(title, separator))) for kind, title in titles.items()
+    }
     like = Viewing(
         export.source.stem,
         fact_in(lines[:20], "Subject"),
@@ -71,8 +74,12 @@ def read_events(export: Export) -> Iterator[pl.DataFrame]:
             elif start := re.match(r"(Fixation|Saccade|Blink) ([LRB])\b", line):
                 kind, eye = start[1].lower(), {"L": "left", "R": "right"}.get(start[2])
                 row = dict(zip(names.get(kind, ()), cells, strict=False))
-                values = {role: _first_number(row, *it.split()) for role, it in _PLACES.items()}
-                times = {f"{it}_ms": _first_number(row, it, per=1000) for it in ("start", "end")}
+                values = {
+                    role: _first_number(row, *names.split()) for role, names in _PLACES.items()
+                }
+                times = {
+                    f"{role}_ms": _first_number(row, role, per=1000) for role in ("start", "end")
+                }
                 labels = {"trial": row.get("trial"), "stimulus": showing}
                 events.append({"kind": kind, "eye": eye, **labels, **values, **times})
         schema = pl.Schema({**EVENT_SCHEMA, "trial": pl.String(), "stimulus": pl.String()})
@@ -82,7 +89,7 @@ def read_events(export: Export) -> Iterator[pl.DataFrame]:
 
 def _first_number(row: dict[str, str], *names: str, per: float = 1) -> float | None:
     texts = (row.get(name, "").replace(",", ".") for name in names)
-    return next((float(it) / per for it in texts if re.fullmatch(r"-?\d+(\.\d*)?", it)), None)
+    return next((float(text) / per for text in texts if re.fullmatch(r"-?\d+(\.\d*)?", text)), None)
 
 
 SAMPLES = Layout(

@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from gazeline.gaze.export import Export, Shown, TimeUnit, Viewing, in_ms, lose, merge_eyes
+from gazeline.gaze.export import Export, Shown, Viewing, in_ms, mark_lost, merge_eyes
 from gazeline.gaze.formats.fixation_list import add_fixations
 from gazeline.gaze.formats.marked import MarkedEvents
 from gazeline.gaze.formats.sheet import Layout, Sheet, numbers_in, plain_name
+from gazeline.gaze.options import TimeUnit
 from gazeline.gaze.screen import Screen
 
 _PX = "(dacspx|adcspx|px)?"
@@ -103,11 +104,11 @@ def _gaze(rows: pl.DataFrame) -> pl.DataFrame:
         if f"{eye}_validity" in rows
     }
     if "x" in rows and "y" in rows:
-        return lose(
+        return mark_lost(
             rows, pl.all_horizontal(invalid.values()) if len(invalid) == 2 else pl.lit(False)
         )
     for eye, lost in invalid.items():
-        rows = lose(rows, lost, f"{eye}_") if f"{eye}_x" in rows else rows
+        rows = mark_lost(rows, lost, f"{eye}_") if f"{eye}_x" in rows else rows
     return merge_eyes(rows)
 
 
@@ -154,7 +155,7 @@ def _with_corner(rows: pl.DataFrame) -> pl.DataFrame:
 def _describe(viewing: Viewing, rows: pl.DataFrame) -> None:
     first = rows.row(0, named=True)
     size = numbers_in(first.get("resolution")) or [
-        first.get(f"screen_{it}") or 0 for it in ("width", "height")
+        first.get(f"screen_{side}") or 0 for side in ("width", "height")
     ]
     if len(size) == 2 and all(size):
         viewing.screen = Screen(*size)
@@ -162,16 +163,13 @@ def _describe(viewing: Viewing, rows: pl.DataFrame) -> None:
         # A web page is shown at its own size, in a window that is smaller.
         is_page = "://" in (viewing.stimulus or "") or first.get("scroll_y") is not None
         width, height = (
-            None if is_page else first.get(f"media_{it}") for it in ("width", "height")
+            None if is_page else first.get(f"media_{side}") for side in ("width", "height")
         )
         viewing.shown = Shown(0, 0, width or None, height or None)
     if {"left_x", "left_x_mm", "distance_mm"} <= first.keys():
         seen = rows.filter(pl.col("left_x_mm") > 20, pl.col("distance_mm") > 0)
-        scale = (
-            seen.select(pl.col("left_x") / pl.col("left_x_mm") * pl.col("distance_mm"))
-            .median()
-            .item()
-        )
+        ratio = pl.col("left_x") / pl.col("left_x_mm") * pl.col("distance_mm")
+        scale = seen.select(ratio.median()).item()
         viewing.px_per_deg = scale * math.tan(math.radians(1)) if scale else None
 
 
@@ -195,17 +193,10 @@ def _marks(rows: pl.DataFrame) -> pl.DataFrame:
 
 _TEXTS = ("sensor", "element", "kind", "resolution", "left_validity", "right_validity")
 _SIGNS = ("sensor", "participant", "left_validity", "right_validity", "kind")
-DATA_EXPORT = Layout(
-    "tobii",
-    _COLUMNS,
-    [
-        f"time {gaze} {sign}"
-        for gaze in ("x y", "left_x left_y", "right_x right_y")
-        for sign in _SIGNS
-    ],
-    read_export,
-    _TEXTS,
-)
+_REQUIRED = [
+    f"time {gaze} {sign}" for gaze in ("x y", "left_x left_y", "right_x right_y") for sign in _SIGNS
+]
+DATA_EXPORT = Layout("tobii", _COLUMNS, _REQUIRED, read_export, _TEXTS)
 FIXATION_LIST = Layout(
     "tobii_fixations",
     {

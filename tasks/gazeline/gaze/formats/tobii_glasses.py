@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from gazeline.gaze.export import Export, Viewing, in_ms, lose
+from gazeline.gaze.export import Export, Viewing, in_ms, mark_lost
 from gazeline.gaze.source import Source
 
 _LINE = pl.Struct(
@@ -35,5 +35,5 @@ def read_gazedata(export: Export) -> Iterator[pl.DataFrame]:
                 y=point.list.get(1, null_on_oob=True),
             )
             yield export.label(
-                lose(rows, pl.lit(False)), Viewing(export.source.stem, unit="fraction")
+                mark_lost(rows, pl.lit(False)), Viewing(export.source.stem, unit="fraction")
             )

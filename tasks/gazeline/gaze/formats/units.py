@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from gazeline.gaze.export import NS_PER, Export, TimeUnit, Unit
+from gazeline.gaze.export import NS_PER, Export, Unit
+from gazeline.gaze.options import TimeUnit
 
 _TIME_WORDS: dict[TimeUnit, str] = {
     "ms": "ms|msec|millis|milliseconds?",
@@ -30,7 +31,7 @@ FIXATION_LENGTH_MS = (20, 15_000)
 
 def time_unit_in(title: str) -> TimeUnit | None:
     word = _last_word(title)
-    return next((unit for unit, it in _TIME_WORDS.items() if re.fullmatch(it, word)), None)
+    return next((unit for unit, words in _TIME_WORDS.items() if re.fullmatch(words, word)), None)
 
 
 def time_unit(
@@ -51,7 +52,7 @@ def time_unit(
 
 def place_unit(export: Export, title: str, rows: pl.DataFrame) -> Unit:
     word = _last_word(title)
-    named = next((unit for unit, it in _PLACE_WORDS.items() if re.fullmatch(it, word)), None)
+    named = next((unit for unit, words in _PLACE_WORDS.items() if re.fullmatch(words, word)), None)
     unit, seen = export.options.unit or named, rows.select("x", "y").drop_nulls()
     if seen.is_empty():
         return unit or "px"
@@ -81,6 +82,6 @@ def from_the_top_left(export: Export, rows: pl.DataFrame, unit: Unit) -> pl.Data
 
 
 def _last_word(title: str) -> str:
-    spelt = re.sub("[\u03bc\u00b5]", "u", title).replace("°", " deg")
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", spelt)
+    lowered = re.sub("[\u03bc\u00b5]", "u", title).replace("°", " deg")
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", lowered)
     return words[-1].lower() if len(words) > 1 else ""

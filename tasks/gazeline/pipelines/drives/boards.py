@@ -35,15 +35,15 @@ def read_board_names(files: Files, location: str | None, drives: Sequence[str]) 
     names = []
     for row in read_rows(files, location, COLUMNS, ("board", "drive")) if location else ():
         given = row.cells.get("drive", "")
-        found = [it for it in drives if it == given] or [
-            it for it in drives if is_called(it, given)
+        found = [drive for drive in drives if drive == given] or [
+            drive for drive in drives if is_called(drive, given)
         ]
         if len(found) != 1 or "board" not in row.cells:
             raise row.error(
                 f"it needs a board, and the name of just one drive, which {given!r} is not."
             )
         by_track = "track_id" in row.cells
-        point = () if by_track else tuple(row.number(it) for it in ("time_s", "x", "y"))
+        point = () if by_track else tuple(row.number(name) for name in ("time_s", "x", "y"))
         track_id = int(row.number("track_id")) if by_track else None
         names.append(BoardName(row.cells["board"], found[0], track_id, point))
     return names

@@ -81,33 +81,24 @@ class Drive:
         line = None
         if timeline := self.timeline:
             frames |= {
-                f"_{it}": pl.DataFrame({it: getattr(timeline, it)}) for it in ("stamps", "keys")
+                f"_{key}": pl.DataFrame({key: getattr(timeline, key)}) for key in ("stamps", "keys")
             }
             line = str(timeline.tick_s), timeline.size, timeline.damage
         frames["_facts"] = pl.DataFrame(
             {"json": [json.dumps([facts, self.camera.field_of_view_deg, line])]}
         )
-        run.store.put(_name(run, number), Part.of(run.id, frames, 0, {}).to_bytes())
+        run.store.put(run.in_round(0).input_name(number), Part.of(run.id, {}, frames).to_bytes())
 
     @classmethod
     def staged(cls, run: Run, number: int) -> "Drive":
-        tables = Part.from_bytes(run.store.get(_name(run, number))).tables
-        rows = {name: pl.DataFrame(it) for name, it in tables.items()}
+        tables = Part.from_bytes(run.store.get(run.in_round(0).input_name(number))).tables
+        rows = {name: pl.DataFrame(own) for name, own in tables.items()}
         facts, field_of_view_deg, line = json.loads(rows["_facts"].item())
-        drive = cls(
-            **facts,
-            camera=Camera(field_of_view_deg),
-            frames=rows["_frames"],
-            timeline=None,
-            gaze=rows["_gaze"],
-        )
+        camera, frames, gaze = Camera(field_of_view_deg), rows["_frames"], rows["_gaze"]
+        drive = cls(**facts, camera=camera, frames=frames, timeline=None, gaze=gaze)
         if line is None:
             return drive
-        stamps, keys = (rows[f"_{it}"][it].to_numpy() for it in ("stamps", "keys"))
+        stamps, keys = (rows[f"_{key}"][key].to_numpy() for key in ("stamps", "keys"))
         return replace(
             drive, timeline=Timeline(stamps, keys, Fraction(line[0]), tuple(line[1]), line[2])
         )
-
-
-def _name(run: Run, number: int) -> str:
-    return f"{run.staging}/drives/{number}"

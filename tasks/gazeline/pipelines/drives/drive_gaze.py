@@ -8,21 +8,15 @@ from polars import col
 from gazeline.errors import InputError
 from gazeline.gaze.api import Gaze, detect_fixations
 from gazeline.pipelines.drives.boards import is_called
+from gazeline.pipelines.gaze.tables import FIXATIONS
 from gazeline.regions.files import stimulus_key
 from gazeline.store.content import digest
-from gazeline.store.tables.gaze import FIXATIONS
 
 SizeOf = Callable[[str], tuple[int, int]]
 
 FIXATION_STEP_MS = 10
-NO_GAZE = pl.Schema(
-    {
-        "viewer": pl.String,
-        "frame": pl.Int64,
-        **dict.fromkeys(("time_s", "x", "y", "width", "height"), pl.Float64),
-        "fixating": pl.Boolean,
-    }
-).to_frame()
+_NUMBERS = dict.fromkeys(("time_s", "x", "y", "width", "height"), pl.Float64)
+NO_GAZE = pl.Schema({"viewer": str, "frame": int, **_NUMBERS, "fixating": bool}).to_frame()
 _VIEWER = pl.coalesce("participant", "recording").alias("viewer")
 
 
@@ -50,27 +44,25 @@ def gaze_on(
                 raise InputError(
                     "The gaze names no stimulus, so it is not clear which drive it is for."
                 )
-            ours = col("stimulus").is_in([it for it in names if it and is_called(drive, it)])
+            ours = col("stimulus").is_in(
+                [name for name in names if name and is_called(drive, name)]
+            )
             samples, fixations = samples.filter(ours), fixations.filter(ours)
         size = size_of(frames["path"][0])
         fixations = _in_pixels(fixations, *size).with_columns(stimulus=pl.lit(drive))
         gaze = _on_video(_in_pixels(samples, *size), fixations, frames, offset_s)
         gaze = gaze.with_columns(width=size[0], height=size[1])
         fixations = fixations.with_columns(since_onset_ms=col("start_ms") + 1000 * offset_s)
-    ordered = (
-        gaze.drop_nulls("x")
-        .select(NO_GAZE.columns)
-        .cast(NO_GAZE.schema)
-        .sort("frame", maintain_order=True)
-    )
+    seen = gaze.drop_nulls("x").select(NO_GAZE.columns).cast(NO_GAZE.schema)
+    ordered = seen.sort("frame", maintain_order=True)
     return ordered, _fixation_rows(drive, fixations)
 
 
 def _in_pixels(rows: pl.DataFrame, width: int | pl.Expr, height: int | pl.Expr) -> pl.DataFrame:
     in_fractions = col("unit") == "fraction"
     x, y = (
-        pl.when(in_fractions).then(col(it) * side).otherwise(it)
-        for it, side in (("x", width), ("y", height))
+        pl.when(in_fractions).then(col(axis) * side).otherwise(axis)
+        for axis, side in (("x", width), ("y", height))
     )
     return rows.with_columns(x=x, y=y, recorded_x="x", recorded_y="y", unit=pl.lit("px"))
 
@@ -84,23 +76,16 @@ def _on_stills(
         stimulus_key(file): (frame, file, path)
         for frame, file, path in frames["frame", "file", "path"].rows()
     }
-    names = [it for it in fixations["stimulus"].unique().drop_nulls() if stimulus_key(it) in by_key]
+    names = [
+        name for name in fixations["stimulus"].unique().drop_nulls() if stimulus_key(name) in by_key
+    ]
     if not names and is_own:
         raise InputError(
             "The gaze names none of these stills. If they are a drive's frames, give --fps."
         )
-    found = [(it, *by_key[stimulus_key(it)]) for it in names]
-    stills = pl.DataFrame(
-        [(*row[:3], *size_of(row[3])) for row in found],
-        {
-            "stimulus": pl.String,
-            "frame": pl.Int64,
-            "file": pl.String,
-            "width": pl.Int64,
-            "height": pl.Int64,
-        },
-        orient="row",
-    )
+    found = [(name, *by_key[stimulus_key(name)]) for name in names]
+    schema = {"stimulus": str, "frame": int, "file": str, "width": int, "height": int}
+    stills = pl.DataFrame([(*row[:3], *size_of(row[3])) for row in found], schema, orient="row")
     joined = fixations.join(stills, "stimulus", maintain_order="left").with_columns(stimulus="file")
     return _in_pixels(joined, col("width"), col("height"))
 

@@ -1,8 +1,8 @@
-"""A few seconds of a drive on a worker: decode, detect, and score the boxes on each model's map."""
+"""The second round: decode a few seconds, detect, and score the boxes on each model's map."""
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
@@ -10,16 +10,18 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from gazeline.engine.job import Processor, Stopwatch
+from gazeline.engine.items import to_frame
+from gazeline.engine.processor import Processor, StageTimer
+from gazeline.engine.round import Plan, Request, Round, in_batches
 from gazeline.errors import InputError
 from gazeline.inputs.images import Rgb
 from gazeline.metrics.baselines import fitted_prior
 from gazeline.metrics.fixation_maps import on_image
-from gazeline.metrics.scores import Truth, score_at_fixations
+from gazeline.metrics.scores import GroundTruth, score_at_fixations
 from gazeline.pipelines.drives.drive import Drive, Frame
-from gazeline.pipelines.drives.opening import SEGMENTS
+from gazeline.pipelines.drives.items import SegmentItem
+from gazeline.pipelines.drives.probing import SEGMENTS, failure_rows
 from gazeline.pipelines.drives.settings import DrivesSettings
-from gazeline.pipelines.pipeline import Plan, Request, in_batches
 from gazeline.regions.boxes import BOX, Boxes
 from gazeline.road.detector import load_detector
 from gazeline.road.labels import Labels, read_labels
@@ -31,7 +33,7 @@ from gazeline.saliency.prior import position_prior
 from gazeline.saliency.runtime import shrunk
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
-from gazeline.store.run import Item, Manifest, Run
+from gazeline.store.run import Run
 
 SEEN, BOXES, SCORES = "_seen", "_boxes", "_scores"
 PRIOR = "fitted_prior"
@@ -40,46 +42,26 @@ VIDEO_MAP_WIDTH_PX = 480
 MEMORY_FPS = 6  # at which UNISAL's memory was trained
 THUMBNAIL = (16, 9)
 
-SCHEMAS = {
-    SEEN: {
-        "frame": pl.Int64,
-        "width": pl.Int64,
-        "height": pl.Int64,
-        "thumbnail": pl.Binary,
-        "problem": pl.String,
-    },
-    BOXES: {"frame": pl.Int64, "box": pl.Int64, **dict.fromkeys((*BOX, "confidence"), pl.Float64)}
-    | {
-        "is_sure": pl.Boolean,
-        "model": pl.String,
-        "mean_saliency": pl.Float64,
-        "attention_share": pl.Float64,
-    },
-    SCORES: {
-        "frame": pl.Int64,
-        "model": pl.String,
-        "auc_judd": pl.Float64,
-        "nss": pl.Float64,
-        "in_training": pl.Boolean,
-    },
+_BOX = {"frame": int, "box": int, **dict.fromkeys((*BOX, "confidence"), float), "is_sure": bool}
+SCHEMAS: dict[str, Any] = {
+    SEEN: {"frame": int, "width": int, "height": int, "thumbnail": bytes, "problem": str},
+    BOXES: _BOX | {"model": str, "mean_saliency": float, "attention_share": float},
+    SCORES: {"frame": int, "model": str, "auc_judd": float, "nss": float, "in_training": bool},
 }
 
 
 def plan_segments(request: Request[DrivesSettings]) -> Plan:
     segments = list(staged_rows(request.run.in_round(0), SEGMENTS))
-    return Plan(in_batches(pl.concat(segments) if segments else pl.DataFrame({"number": []}), 1))
+    return Plan(in_batches(pl.concat(segments) if segments else to_frame(SegmentItem, []), 1))
 
 
-def prepare(request: Request[DrivesSettings], _: Manifest) -> Callable[[], Processor]:
-    return functools.partial(SegmentProcessor, request.run, request.settings)
-
-
-class SegmentProcessor:
+class SegmentProcessor(Processor[SegmentItem]):
     def __init__(self, run: Run, settings: DrivesSettings) -> None:
         self._files = run.store.files
         self._drive = functools.lru_cache(1)(functools.partial(Drive.staged, run))
         self._models = {
-            name: load_model(it, self._files) for name, it in named_models(settings.models).items()
+            name: load_model(given, self._files)
+            for name, given in named_models(settings.models).items()
         }
         self._labels = read_labels(self._files, settings.boxes) if settings.boxes else None
         self._detector = None if settings.boxes else load_detector(settings.detector, self._files)
@@ -87,43 +69,37 @@ class SegmentProcessor:
             self._detector.confidence if self._detector else 0
         )
 
-    def process(self, item: Item, watch: Stopwatch) -> Rows:
-        drive = self._drive(item["number"])
-        wanted = drive.frames[item["first"] : item["first"] + item["len"]]
-        predictors = {name: _predictor(it, drive) for name, it in self._models.items()}
+    def process(self, item: SegmentItem, timer: StageTimer) -> Rows:
+        drive = self._drive(item.number)
+        wanted = drive.frames[item.first : item.first + item.length]
+        predictors = {name: _predictor(model, drive) for name, model in self._models.items()}
         rows: dict[str, list[Any]] = {name: [] for name in SCHEMAS}
         problems: list[str] = []
         frames = drive.read(self._files, wanted["frame"].to_numpy(), problems)
         priors = functools.lru_cache(1)(functools.partial(_prior, drive))
-        for frame in watch.timed("decode", frames):
-            with watch.stage("detect"):
+        for frame in timer.timed("decode", frames):
+            with timer.stage("detect"):
                 boxes = self._boxes(drive, frame)
             points = _fixated_points(drive, frame)
-            with watch.stage("saliency"):
+            with timer.stage("saliency"):
                 # A model without a memory has nothing to do in a frame with no board and no gaze.
                 coarse = {
                     name: predict(frame.image)
                     for name, predict in predictors.items()
                     if len(boxes) or len(points) or self._models[name].start_video
                 }
-            with watch.stage("score"):
+            with timer.stage("score"):
                 size = _map_size(drive, frame)
                 zoom = np.array(size) / frame.size
-                maps = {
-                    name: density(it, *size)
-                    for name, it in coarse.items()
-                    if len(boxes) or len(points)
-                }
+                is_needed = len(boxes) or len(points)
+                maps = {name: density(own, *size) for name, own in coarse.items() if is_needed}
                 rows[BOXES] += self._box_rows(frame, boxes, maps, zoom)
                 if len(points):
-                    left_out = (
-                        (wanted["frame"][0], wanted["frame"][-1])
-                        if drive.is_timed
-                        else (frame.number,) * 2
-                    )
+                    span = wanted["frame"][0], wanted["frame"][-1]
+                    left_out = span if drive.is_timed else (frame.number,) * 2
                     maps[PRIOR] = priors(left_out, size)
                     rows[SCORES] += self._score_rows(
-                        drive, frame, maps, Truth(points * zoom, *size)
+                        drive, frame, maps, GroundTruth(points * zoom, *size)
                     )
                 rows[SEEN].append((frame.number, *frame.size, _thumbnail(frame.image), None))
         rows[SEEN] += [(None, None, None, None, problem) for problem in problems]
@@ -131,16 +107,10 @@ class SegmentProcessor:
             name: pl.DataFrame(rows[name], schema, orient="row") for name, schema in SCHEMAS.items()
         }
 
-    def close(self) -> None:
-        pass
-
     def _boxes(self, drive: Drive, frame: Frame) -> Boxes:
         if self._detector is None:
-            given = (
-                (self._labels or {})
-                .get(drive.label_key(frame.number), Labels())
-                .in_pixels(*frame.size)
-            )
+            labels = (self._labels or {}).get(drive.label_key(frame.number), Labels())
+            given = labels.in_pixels(*frame.size)
             if (given[:, :2] >= frame.size).any():
                 raise InputError(f"A box of {drive.label_key(frame.number)} lies off its picture.")
             return np.asarray(given[given[:, 4] >= self._confidence])
@@ -159,15 +129,12 @@ class SegmentProcessor:
                 yield frame.number, index, *box, bool(box[4] >= self._confidence), model, *values
 
     def _score_rows(
-        self, drive: Drive, frame: Frame, maps: dict[str, Map], truth: Truth
+        self, drive: Drive, frame: Frame, maps: dict[str, Map], truth: GroundTruth
     ) -> Iterator[tuple[Any, ...]]:
         for model, saliency in maps.items():
             scores = score_at_fixations(saliency, truth)
-            taught = (
-                not drive.is_timed
-                and model != PRIOR
-                and is_among(frame.image, self._models[model].trained_on)
-            )
+            is_still = not drive.is_timed and model != PRIOR
+            taught = is_still and is_among(frame.image, self._models[model].trained_on)
             yield frame.number, model, scores["auc_judd"], scores["nss"], taught
 
 
@@ -188,11 +155,8 @@ def _fixated_points(drive: Drive, frame: Frame) -> Boxes:
     if start == end:
         return np.empty((0, 2))
     own = drive.gaze[int(start) : int(end)].filter("fixating")
-    means = (
-        own.group_by("viewer", maintain_order=True).agg(col("x", "y").mean())
-        if drive.is_timed
-        else own
-    )
+    by_viewer = own.group_by("viewer", maintain_order=True)
+    means = by_viewer.agg(col("x", "y").mean()) if drive.is_timed else own
     points = means.select("x", "y").to_numpy()
     return np.asarray(points[on_image(points, *frame.size)])
 
@@ -202,11 +166,9 @@ def _prior(drive: Drive, left_out: tuple[int, int], size: tuple[int, int]) -> Ma
     others = drive.gaze.filter("fixating", ~col("frame").is_between(*left_out))
     fractions = others.select(col("x") / col("width"), col("y") / col("height")).to_numpy()
     fractions = fractions[on_image(fractions, 1, 1)]
-    return (
-        fitted_prior(fractions, *size)
-        if len(fractions)
-        else density(position_prior(np.empty(0, np.uint8)), *size)
-    )
+    if len(fractions):
+        return fitted_prior(fractions, *size)
+    return density(position_prior(np.empty(0, np.uint8)), *size)
 
 
 def _map_size(drive: Drive, frame: Frame) -> tuple[int, int]:
@@ -216,3 +178,6 @@ def _map_size(drive: Drive, frame: Frame) -> tuple[int, int]:
 
 def _thumbnail(image: Rgb) -> bytes:
     return cv2.cvtColor(shrunk(image, *THUMBNAIL), cv2.COLOR_RGB2GRAY).tobytes()
+
+
+ROUND = Round(("segment", "segments"), SegmentItem, plan_segments, SegmentProcessor, failure_rows)

@@ -3,26 +3,24 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any
 
-import polars as pl
-
+from gazeline.engine.items import to_frame
+from gazeline.engine.round import Plan, Request, in_batches
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
+from gazeline.inputs.locations import absolute
 from gazeline.pipelines.drives.boards import read_board_names
+from gazeline.pipelines.drives.items import DriveItem
 from gazeline.pipelines.drives.settings import DrivesSettings
 from gazeline.pipelines.drives.thresholds import thresholds
-from gazeline.pipelines.pipeline import Plan, Request, in_batches
-from gazeline.road.detector import SHIPPED, load_detector
+from gazeline.road import SHIPPED
+from gazeline.road.detector import load_detector
 from gazeline.road.labels import read_labels
 from gazeline.road.video import VIDEO_SUFFIXES
 from gazeline.saliency.models import check_model
 
 GLASSES_GAZE, GLASSES_VIDEO = "gazedata.gz", "scenevideo.mp4"
-_SCHEMA = pl.Schema(
-    {**dict.fromkeys(("drive", "location", "own_gaze"), pl.String), "is_video": pl.Boolean}
-)
 
 
 def plan_drives(request: Request[DrivesSettings]) -> Plan:
@@ -39,12 +37,11 @@ def plan_drives(request: Request[DrivesSettings]) -> Plan:
         read_labels(files, settings.boxes)
     if settings.gaze and not files.exists(settings.gaze):
         raise InputError(f"{settings.gaze} does not exist.")
-    drives = pl.DataFrame(
-        [it for given in request.sources for it in _drives(files, given)], _SCHEMA
-    )
+    found = (drive for given in request.sources for drive in _drives(files, given))
+    drives = to_frame(DriveItem, found).drop("number")
     drives = drives.unique("location", keep="first", maintain_order=True)
     read_board_names(files, settings.boards, drives["drive"].to_list())
-    items = drives.with_row_index("number").with_columns(alone=len(drives) == 1)
+    items = drives.with_row_index("number").with_columns(is_alone=len(drives) == 1)
     return Plan(in_batches(items, 1), reads_run=settings.calibration_run)
 
 
@@ -57,16 +54,12 @@ def pictures_in(files: Files, location: str) -> list[str]:
     )
 
 
-def _drives(files: Files, given: str) -> Iterator[dict[str, Any]]:
+def _drives(files: Files, given: str) -> Iterator[DriveItem]:
     """A folder gives its recordings and videos or, if it has none, its pictures."""
     location = absolute(given)
     if not files.is_folder(location):
         is_video = not location.lower().endswith(IMAGE_SUFFIXES)
-        yield (
-            _video(files, given, location)
-            if is_video
-            else {"drive": given, "location": location, "is_video": False}
-        )
+        yield (_video(files, given, location) if is_video else DriveItem(given, location))
         return
     videos = [path for path in files.below(location) if path.lower().endswith(VIDEO_SUFFIXES)]
     recordings = {posixpath.dirname(path) for path in videos if path.endswith(f"/{GLASSES_VIDEO}")}
@@ -80,15 +73,10 @@ def _drives(files: Files, given: str) -> Iterator[dict[str, Any]]:
     if not videos:
         if not pictures_in(files, location):
             raise InputError(f"The folder {given} holds no videos and no pictures.")
-        yield {"drive": given.rstrip("/"), "location": location, "is_video": False}
+        yield DriveItem(given.rstrip("/"), location)
 
 
-def _video(files: Files, name: str, location: str) -> dict[str, Any]:
+def _video(files: Files, name: str, location: str) -> DriveItem:
     gaze = f"{posixpath.dirname(location)}/{GLASSES_GAZE}"
     is_recording = location.endswith(f"/{GLASSES_VIDEO}") and files.exists(gaze)
-    return {
-        "drive": name,
-        "location": location,
-        "is_video": True,
-        "own_gaze": gaze if is_recording else None,
-    }
+    return DriveItem(name, location, True, gaze if is_recording else None)

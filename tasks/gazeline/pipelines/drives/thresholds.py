@@ -4,12 +4,12 @@ import polars as pl
 
 from gazeline.errors import InputError
 from gazeline.pipelines.drives.settings import DrivesSettings
+from gazeline.pipelines.drives.tables import BILLBOARDS
 from gazeline.road.significance import THRESHOLDS
 from gazeline.saliency.models import named_models
 from gazeline.store.reading import finished_run, read_chunks
 from gazeline.store.run import Run
 from gazeline.store.store import Store
-from gazeline.store.tables.drives import BILLBOARDS
 
 
 def thresholds(store: Store, settings: DrivesSettings) -> dict[str, float | None]:

@@ -1,20 +1,13 @@
-"""The `gaze` pipeline: read and detect by file, then assign and evaluate by stimulus."""
+"""The `gaze` pipeline: read and detect by file, shuffle, then assign and evaluate by stimulus."""
 
-from gazeline.pipelines.gaze import files, stimuli
-from gazeline.pipelines.gaze.conclusions import conclude
-from gazeline.pipelines.gaze.plan_files import plan_files
-from gazeline.pipelines.gaze.plan_stimuli import plan_stimuli
-from gazeline.pipelines.gaze.report import render_report
+from gazeline.engine.pipeline import Pipeline
 from gazeline.pipelines.gaze.settings import GazeSettings
-from gazeline.pipelines.pipeline import Pipeline, Round
 
 PIPELINE = Pipeline(
-    name="gaze",
+    package=__name__,
+    summary="Read eye-tracker exports, find fixations, and hold saliency models against them.",
+    sources="Exports, or folders of them.",
     settings=GazeSettings,
-    rounds=(
-        Round(("file", "files"), plan_files, files.prepare, files.failure_rows),
-        Round(("stimulus", "stimuli"), plan_stimuli, stimuli.prepare, stimuli.failure_rows),
-    ),
-    report=render_report,
-    conclude=conclude,
+    round_names=("files", "shuffle", "stimuli"),
+    main_tables=("recordings", "fixations", "region_gaze", "metrics"),
 )

@@ -8,11 +8,11 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.pipelines.pages.tables import PAGES
 from gazeline.redaction import MASK, redact
 from gazeline.regions.files import stimulus_key
 from gazeline.store.reading import finished_run, read_chunks
 from gazeline.store.store import Store
-from gazeline.store.tables.pages import PAGES
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Catalogue:
 
     def only(self) -> Picture | None:
         """The picture, if there is just one."""
-        pictures = {it for found in list(self._by_key.values())[:4] for it in found}
+        pictures = {picture for found in list(self._by_key.values())[:4] for picture in found}
         return pictures.pop() if len(pictures) == 1 else None
 
     def find(self, name: str) -> Picture | None:
@@ -73,11 +73,11 @@ class Catalogue:
         if len(found) < 2:
             return next(iter(found), None)
         alike = [
-            it
-            for it in found
-            if path.endswith(_as_path(it.name)) or _as_path(it.name).endswith(path)
+            own
+            for own in found
+            if path.endswith(_as_path(own.name)) or _as_path(own.name).endswith(path)
         ]
-        exact = [it for it in alike if _as_path(it.name) == path] or alike
+        exact = [own for own in alike if _as_path(own.name) == path] or alike
         if len(exact) != 1 or MASK in redact(name):
             raise InputError(
                 f"It could be {found[0].name} or {found[1].name}. Give them other names."

@@ -3,32 +3,34 @@
 import numpy as np
 import polars as pl
 
-from gazeline.engine.job import Stopwatch
+from gazeline.engine.processor import StageTimer
 from gazeline.errors import InputError
-from gazeline.gaze.detection import event_rows
+from gazeline.gaze.detection import event_rows, find_fixations
 from gazeline.gaze.detection.signal import Signal
 from gazeline.gaze.export import CORNER, EVENT_SCHEMA, Export
 from gazeline.gaze.formats import read_export
 from gazeline.gaze.quality import tally, totals
 from gazeline.gaze.scale import Scale
-from gazeline.gaze.stretches import Stretch, follow_restarts, stretches
+from gazeline.gaze.segments import Segment, follow_restarts, split_segments
 from gazeline.pipelines.gaze.settings import GazeSettings
 
 
 def read_events(
-    export: Export, settings: GazeSettings, watch: Stopwatch
+    export: Export, settings: GazeSettings, timer: StageTimer
 ) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
     """The events, the tally of each viewing with samples, and whether the vendor found them."""
-    detector, found, tallies = settings.sample_detector(), [EVENT_SCHEMA.to_frame()], []
-    for stretch in watch.timed("read", follow_restarts(stretches(read_export(export)), export)):
-        with watch.stage("detect"):
-            viewing = export.viewings[stretch.viewing]
+    found, tallies = [EVENT_SCHEMA.to_frame()], []
+    for segment in timer.timed(
+        "read", follow_restarts(split_segments(read_export(export)), export)
+    ):
+        with timer.stage("detect"):
+            viewing = export.viewings[segment.viewing]
             scale = Scale.of(viewing.unit, settings.screen or viewing.screen, viewing.px_per_deg)
-            signal = Signal.of(stretch.time_ms, scale.apply(stretch.points), scale.per_deg)
-            fixations = detector.fixations(signal)
-            tallies.append(tally(stretch, signal, fixations, scale))
+            signal = Signal.of(segment.time_ms, scale.apply(segment.points), scale.per_deg)
+            fixations = find_fixations(signal, settings)
+            tallies.append(tally(segment, signal, fixations, scale))
             if settings.detector != "vendor":
-                found.append(_with_place(scale.undo(event_rows(signal, fixations)), stretch))
+                found.append(_with_place(scale.undo(event_rows(signal, fixations)), segment))
     if tallies and settings.detector != "vendor":
         return pl.concat(found, how="diagonal"), totals(tallies), False
     vendors = _of_one_eye(export.events())
@@ -39,13 +41,13 @@ def read_events(
     return vendors, totals(tallies), True
 
 
-def _with_place(events: pl.DataFrame, stretch: Stretch) -> pl.DataFrame:
+def _with_place(events: pl.DataFrame, segment: Segment) -> pl.DataFrame:
     """Add the viewing, and where the stimulus was in the middle of each event."""
-    if corner := [name for name in CORNER if name in stretch.rows]:
+    if corner := [name for name in CORNER if name in segment.rows]:
         middle_ms = (events["start_ms"] + events["end_ms"]).to_numpy() / 2
-        at = np.minimum(stretch.time_ms.searchsorted(middle_ms), len(stretch.rows) - 1)
-        events = events.hstack(stretch.rows.select(corner)[at])
-    return events.with_columns(viewing=pl.lit(stretch.viewing, pl.UInt32))
+        at = np.minimum(segment.time_ms.searchsorted(middle_ms), len(segment.rows) - 1)
+        events = events.hstack(segment.rows.select(corner)[at])
+    return events.with_columns(viewing=pl.lit(segment.viewing, pl.UInt32))
 
 
 def _of_one_eye(events: pl.DataFrame) -> pl.DataFrame:

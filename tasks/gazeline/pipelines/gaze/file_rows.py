@@ -9,11 +9,13 @@ from polars import col
 from gazeline.errors import InputError
 from gazeline.gaze import quality
 from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.pipelines.gaze.tables import BLINKS, FIXATIONS, RECORDINGS, SACCADES, TRIALS
 from gazeline.store.parts import Rows
-from gazeline.store.tables.gaze import BLINKS, FIXATIONS, RECORDINGS, SACCADES, TRIALS
 
 LOOKS = "_looks"
 """For the next round: the included fixations on each stimulus, and a row for a trial with none."""
+LOOK_COUNTS = "_look_counts"
+"""How many of those rows each stimulus has."""
 TRIAL_KEY = ["recording_id", "trial_index"]
 
 
@@ -48,7 +50,7 @@ def file_rows(
         SACCADES: of_kind("saccade").with_columns(amplitude_deg=(across**2 + down**2).sqrt()),
         BLINKS: of_kind("blink"),
     }
-    return {table.name: table.select(it) for table, it in rows.items()} | {
+    return {table.name: table.select(own) for table, own in rows.items()} | {
         LOOKS: _looks(trials, fixations)
     }
 
@@ -111,14 +113,11 @@ def _placed(fixations: pl.DataFrame) -> pl.DataFrame:
         for axis, edge in (("x", "left"), ("y", "top"))
     }
     inside = col("x").is_between(0, "width", "left") & col("y").is_between(0, "height", "left")
-    return fixations.with_columns(
-        *(pl.when(is_placed).then(it).otherwise(axis).alias(axis) for axis, it in moved.items()),
-        recorded_x="x",
-        recorded_y="y",
-        unit=pl.when(is_placed).then(pl.lit("px")).otherwise("unit"),
-    ).with_columns(
-        on_stimulus=pl.when(is_placed & col("width").is_not_null()).then(inside.fill_null(False))
-    )
+    placed = {axis: pl.when(is_placed).then(moved[axis]).otherwise(axis) for axis in moved}
+    unit = pl.when(is_placed).then(pl.lit("px")).otherwise("unit")
+    rows = fixations.with_columns(**placed, recorded_x="x", recorded_y="y", unit=unit)
+    has_size = is_placed & col("width").is_not_null()
+    return rows.with_columns(on_stimulus=pl.when(has_size).then(inside.fill_null(False)))
 
 
 def _in_window(fixations: pl.DataFrame, settings: GazeSettings) -> pl.DataFrame:
@@ -136,16 +135,9 @@ def _in_window(fixations: pl.DataFrame, settings: GazeSettings) -> pl.DataFrame:
 
 
 def _looks(trials: pl.DataFrame, fixations: pl.DataFrame) -> pl.DataFrame:
-    own = fixations.filter("included").select(
-        *TRIAL_KEY,
-        "fixation",
-        "since_onset_ms",
-        "dwell_ms",
-        "x",
-        "y",
-        "on_stimulus",
-        order=pl.when("ordered").then(pl.int_range(1, pl.len() + 1).over("viewing")),
-    )
+    order = pl.when("ordered").then(pl.int_range(1, pl.len() + 1).over("viewing"))
+    columns = [*TRIAL_KEY, "fixation", "since_onset_ms", "dwell_ms", "x", "y", "on_stimulus"]
+    own = fixations.filter("included").select(columns, order=order)
     viewer = pl.coalesce("participant", "recording_id")
     return (
         trials.filter(col("excluded").is_null(), col("stimulus").is_not_null())

@@ -1,68 +1,64 @@
-"""One export on a worker: read, detect, and place its fixations on their stimuli."""
+"""The first round. Read one export, detect, and place its fixations on their stimuli."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import astuple, fields
 
 import polars as pl
 
-from gazeline.engine.job import Processor, Stopwatch
-from gazeline.errors import InputError, ItemError, fit_to_show
-from gazeline.gaze.export import Export, ReadOptions, Viewing
+from gazeline.engine.processor import Processor, StageTimer
+from gazeline.engine.round import Request, Round, failure_row
+from gazeline.errors import InputError, ItemError, for_display
+from gazeline.gaze.export import Export, Viewing
+from gazeline.gaze.options import ReadOptions
 from gazeline.gaze.placement import Placement, Size, place
 from gazeline.gaze.scale import Scale
 from gazeline.gaze.source import Source
-from gazeline.inputs.files import Files
 from gazeline.inputs.images import image_size
 from gazeline.pipelines.gaze.catalogue import Catalogue
 from gazeline.pipelines.gaze.events import read_events
-from gazeline.pipelines.gaze.file_rows import LOOKS, file_rows
+from gazeline.pipelines.gaze.file_rows import LOOK_COUNTS, LOOKS, file_rows
+from gazeline.pipelines.gaze.items import FileItem
+from gazeline.pipelines.gaze.plan_files import plan_files
 from gazeline.pipelines.gaze.settings import GazeSettings
-from gazeline.pipelines.pipeline import Request, failure_row
 from gazeline.store.content import digest
 from gazeline.store.parts import Rows
-from gazeline.store.run import Item, Manifest
+from gazeline.store.run import Run
 
 UNNAMED = "(unnamed)"
-_VIEWINGS = pl.Schema(
-    {
-        **dict.fromkeys(("recording_id", "recording", "participant", "trial", "unit"), pl.String),
-        **dict.fromkeys(("onset_ms", "declared_rate_hz", "deg_x", "deg_y"), pl.Float64),
-        "ordered": pl.Boolean,
-        **dict.fromkeys(("stimulus", "problem"), pl.String),
-        **dict.fromkeys(
-            ("width", "height", *(f"to_{it.name}" for it in fields(Placement))), pl.Float64
-        ),
-    }
-)
+_PLACEMENT = [f"to_{field.name}" for field in fields(Placement)]
+_VIEWINGS = {
+    **dict.fromkeys(("recording_id", "recording", "participant", "trial", "unit"), str),
+    **dict.fromkeys(("onset_ms", "declared_rate_hz", "deg_x", "deg_y"), float),
+    "ordered": bool,
+    **dict.fromkeys(("stimulus", "problem"), str),
+    **dict.fromkeys(("width", "height", *_PLACEMENT), float),
+}
 
 
-def prepare(request: Request[GazeSettings], _: Manifest) -> Callable[[], Processor]:
-    store, settings = request.run.store, request.settings
-    return functools.partial(
-        FileProcessor, store.files, settings, Catalogue.of_stimuli(store, settings)
-    )
+def prepare(request: Request[GazeSettings]) -> tuple[Catalogue]:
+    return (Catalogue.of_stimuli(request.run.store, request.settings),)
 
 
-def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
-    return failure_row(item["item_id"], item["given"], stage, failure)
+def failure_rows(item: FileItem, stage: str, failure: ItemError) -> Rows:
+    return failure_row(item.item_id, item.given, stage, failure)
 
 
-class FileProcessor:
-    def __init__(self, files: Files, settings: GazeSettings, catalogue: Catalogue) -> None:
-        self._files, self._settings, self._catalogue = files, settings, catalogue
+class FileProcessor(Processor[FileItem]):
+    def __init__(self, run: Run, settings: GazeSettings, catalogue: Catalogue) -> None:
+        self._files, self._settings, self._catalogue = run.store.files, settings, catalogue
         self._size_of = functools.cache(self._read_size)
 
-    def process(self, item: Item, watch: Stopwatch) -> Rows:
-        settings, options = self._settings, self._settings.read_options()
-        if item["is_marks"]:  # They are points on the stimulus, whatever the exports hold.
+    def process(self, item: FileItem, timer: StageTimer) -> Rows:
+        settings = self._settings
+        options: ReadOptions = settings
+        if item.is_marks:  # They are points on the stimulus, whatever the exports hold.
             options = ReadOptions(rows="fixations")
             settings = settings.model_copy(
                 update={"screen": None, "fit": None, "from_s": 0, "to_s": None}
             )
-        export = Export(Source(self._files, item["location"]), options)
-        events, tallies, are_vendors = read_events(export, settings, watch)
-        with watch.stage("place"):
+        export = Export(Source(self._files, item.location), options)
+        events, tallies, are_vendors = read_events(export, settings, timer)
+        with timer.stage("place"):
             # An export that names no stimulus shows the only one. In any other, that is a pause.
             if not any(viewing.stimulus for viewing in export.viewings):
                 only = self._catalogue.only()
@@ -70,33 +66,30 @@ class FileProcessor:
                     viewing.stimulus = (
                         only.name if only else UNNAMED if settings.has_stimuli else None
                     )
-            viewings = pl.DataFrame(
-                [self._describe(it, item, settings, are_vendors) for it in export.viewings],
-                _VIEWINGS,
-                orient="row",
+            described = (
+                self._describe(own, item, settings, are_vendors) for own in export.viewings
             )
+            viewings = pl.DataFrame(list(described), _VIEWINGS, orient="row")
             facts = {
-                "file": item["given"],
+                "file": item.given,
                 "format": export.format,
                 "detector": "vendor" if are_vendors else settings.detector,
                 "clock_origin_ns": export.clock_origin_ns or 0,
                 "notes": export.notes,
             }
             rows = file_rows(viewings.with_row_index("viewing"), events, tallies, facts, settings)
-        looks = {LOOKS: rows.pop(LOOKS).with_columns(marked=item["is_marks"])}
-        return looks if item["is_marks"] else rows | (looks if settings.has_stimuli else {})
-
-    def close(self) -> None:
-        pass
+        own = rows.pop(LOOKS).with_columns(marked=item.is_marks)
+        looks = {LOOKS: own, LOOK_COUNTS: own["stimulus"].value_counts()}
+        return looks if item.is_marks else rows | (looks if settings.has_stimuli else {})
 
     def _describe(
-        self, viewing: Viewing, item: Item, settings: GazeSettings, are_vendors: bool
+        self, viewing: Viewing, item: FileItem, settings: GazeSettings, are_vendors: bool
     ) -> tuple[object, ...]:
         """A row of `_VIEWINGS`."""
         unit = (are_vendors and viewing.event_unit) or viewing.unit
         screen = settings.screen or viewing.screen
         scale = Scale.of(unit, screen, viewing.px_per_deg)
-        stimulus = viewing.stimulus and fit_to_show(viewing.stimulus)
+        stimulus = viewing.stimulus and for_display(viewing.stimulus)
         problem, size, placement = None, None, None
         try:
             if picture := self._catalogue.find(stimulus) if stimulus else None:
@@ -104,12 +97,12 @@ class FileProcessor:
             if picture or (stimulus and settings.regions):
                 placement = place(unit, screen, viewing.shown, settings.fit, size)
         except InputError as error:
-            problem = f"{item['given']}: {error}"
+            problem = f"{item.given}: {error}"
         return (
-            digest(item["location"], viewing.recording)[:16],
+            digest(item.location, viewing.recording)[:16],
             *(viewing.recording, viewing.participant, viewing.trial, unit),
             *(viewing.onset_ms, viewing.declared_hz),
-            *(it / scale.per_deg if scale.per_deg else None for it in scale.factors),
+            *(factor / scale.per_deg if scale.per_deg else None for factor in scale.factors),
             *(viewing.ordered, stimulus, problem),
             *(size or (None, None)),
             *(astuple(placement) if placement else [None] * len(fields(Placement))),
@@ -117,3 +110,6 @@ class FileProcessor:
 
     def _read_size(self, location: str) -> Size:
         return image_size(self._files.read(location), location)
+
+
+ROUND = Round(("file", "files"), FileItem, plan_files, FileProcessor, failure_rows, prepare)

@@ -4,14 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-import polars as pl
-
+from gazeline.engine.items import to_frame
+from gazeline.engine.round import Plan, Request, in_batches
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
+from gazeline.inputs.locations import absolute
 from gazeline.pipelines.gaze.catalogue import Catalogue
+from gazeline.pipelines.gaze.items import FileItem
 from gazeline.pipelines.gaze.settings import GazeSettings
-from gazeline.pipelines.pipeline import Plan, Request, in_batches
 from gazeline.regions.files import read_regions
 from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
@@ -50,14 +51,13 @@ def plan_files(request: Request[GazeSettings]) -> Plan:
     found = dict(_files(store.files, request.sources, (settings.regions, settings.marks)))
     names = {location.removesuffix(".gz") for location in found}
     items = [
-        (digest(location)[:16], given, location, False)
+        FileItem(digest(location)[:16], given, location)
         for location, given in found.items()
         if not _is_covered(location.removesuffix(".gz"), names)
     ]
     if settings.marks:
-        items.append(("marks", posixpath.basename(settings.marks), settings.marks, True))
-    frame = pl.DataFrame(items, ["item_id", "given", "location", "is_marks"], orient="row")
-    return Plan(in_batches(frame), reads_run=settings.pages_run)
+        items.append(FileItem("marks", posixpath.basename(settings.marks), settings.marks, True))
+    return Plan(in_batches(to_frame(FileItem, items)), reads_run=settings.pages_run)
 
 
 def _files(

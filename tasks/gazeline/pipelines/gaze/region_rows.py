@@ -1,19 +1,18 @@
 """The looks at the regions of one stimulus, and how many of people's choices rank high."""
 
-import json
-
 import polars as pl
 from polars import col
 
+from gazeline.elements.ranking import attention_scores
+from gazeline.engine.items import to_frame
 from gazeline.metrics.scores import Values, as_density
 from gazeline.pipelines.gaze.file_rows import TRIAL_KEY
+from gazeline.pipelines.gaze.items import StimulusItem, StimulusRegion
+from gazeline.pipelines.gaze.tables import FIXATION_REGIONS, REGION_GAZE, REGION_TRIALS
 from gazeline.regions.boxes import BOX, boxes_of, rank_boxes, score_boxes
 from gazeline.regions.hotspots import hotspots
 from gazeline.regions.looks import assign, looks_by_trial
 from gazeline.store.parts import Rows
-from gazeline.store.run import Item
-from gazeline.store.tables.stimuli import FIXATION_REGIONS, REGION_GAZE, REGION_TRIALS
-from gazeline.web.ranking import attention_scores
 
 CHOICES = "_choices"
 """For Inagaki's Table 1: a row for each region that a viewer chose, with our rank for it."""
@@ -21,7 +20,7 @@ CHOSEN = 3
 
 
 def region_rows(
-    item: Item,
+    item: StimulusItem,
     looks: pl.DataFrame,
     seen: pl.DataFrame,
     marks: pl.DataFrame,
@@ -29,15 +28,15 @@ def region_rows(
     pages_run: str | None,
 ) -> Rows:
     regions = None
-    if item["regions"]:
-        regions = pl.DataFrame(json.loads(item["regions"]), infer_schema_length=None).rename(
-            {"name": "region"}
-        )
-    if regions is not None and "rank" in regions:
+    if item.regions:
+        regions = to_frame(StimulusRegion, item.regions, typed=True).rename({"name": "region"})
+    if regions is not None and not regions["is_ranked"].has_nulls():
         rankings = {f"pages run {pages_run}": regions.cast({"rank": pl.Int32}).filter("is_ranked")}
     else:
         rankings = {name: _ranked(regions, saliency) for name, saliency in maps.items()}
-    choices = [_marked(marks, it).with_columns(model=pl.lit(name)) for name, it in rankings.items()]
+    choices = [
+        _marked(marks, own).with_columns(model=pl.lit(name)) for name, own in rankings.items()
+    ]
     if regions is None:
         return {CHOICES: pl.concat(choices)} if choices else {}
 
@@ -51,10 +50,11 @@ def region_rows(
             ranks, "region", "left", maintain_order="left"
         )
     choices += [
-        _most_looked_at(seen, it).with_columns(model=pl.lit(name)) for name, it in rankings.items()
+        _most_looked_at(seen, own).with_columns(model=pl.lit(name))
+        for name, own in rankings.items()
     ]
     tables = {FIXATION_REGIONS: hits, REGION_TRIALS: by_trial, REGION_GAZE: totals}
-    rows = {table.name: table.select(it) for table, it in tables.items()}
+    rows = {table.name: table.select(own) for table, own in tables.items()}
     return rows | ({CHOICES: pl.concat(choices)} if choices else {})
 
 

@@ -1,25 +1,27 @@
-"""A gaze run's `report.html`."""
+"""How a run of `gaze` is shown."""
 
 from typing import Any
 
+import polars as pl
 from polars import col
 
-from gazeline.pipelines.gaze.summaries import first_fixation_charts, metric_charts
-from gazeline.pipelines.metric_means import overall_metrics, training_warnings
-from gazeline.pipelines.reports import render
+from gazeline.engine.reports import Report
+from gazeline.pipelines.gaze.metric_means import overall_metrics, print_metrics, training_warnings
+from gazeline.pipelines.gaze.summaries import METRIC_NAMES, first_fixation_charts, metric_charts
+from gazeline.pipelines.gaze.tables import METRICS, RECORDINGS, REGION_GAZE, STATISTICS, STIMULI
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
-from gazeline.store.tables.gaze import RECORDINGS
-from gazeline.store.tables.stimuli import METRICS, REGION_GAZE, STATISTICS, STIMULI
+from gazeline.terminal import counted, say
 
 MOST_ROWS = 100
 REGIONS_SHOWN = 8
+NOTES_SHOWN = 5
 
 
-def render_report(run: Run, record: dict[str, Any]) -> str:
+def report_values(run: Run) -> dict[str, Any]:
     recordings, stimuli = read_rows(run, RECORDINGS), read_rows(run, STIMULI)
     shown = stimuli.filter(col("fixations") > 0).head(MOST_ROWS).to_dicts()
-    among = col("stimulus").is_in([it["stimulus"] for it in shown])
+    among = col("stimulus").is_in([row["stimulus"] for row in shown])
     regions = read_rows(run, REGION_GAZE, among).sort(
         "fixation_count", descending=True, maintain_order=True
     )
@@ -31,20 +33,45 @@ def render_report(run: Run, record: dict[str, Any]) -> str:
         stimulus["scores"] = (
             scores.filter(stimulus=stimulus["stimulus"]).select("model", "value").rows()
         )
-    return render(
-        "gaze.html.j2",
-        run,
-        record,
-        totals={name: recordings[name].sum() for name in ("trials", "fixations", "samples")},
-        recording_count=len(recordings),
-        recordings=recordings.sort("loss", descending=True, nulls_last=True, maintain_order=True)
+    return {
+        "totals": {name: recordings[name].sum() for name in ("trials", "fixations", "samples")},
+        "recording_count": len(recordings),
+        "recordings": recordings.sort("loss", descending=True, nulls_last=True, maintain_order=True)
         .head(MOST_ROWS)
         .to_dicts(),
-        stimulus_count=len(stimuli),
-        without_picture=stimuli.filter(status="no_picture")["stimulus"].to_list(),
-        stimuli=[it for it in shown if it["comparison_path"] or it["regions"]],
-        metric_charts=list(metric_charts(overall_metrics(run))),
-        training_warnings=training_warnings(overall_metrics(run)),
-        first_fixation_charts=first_fixation_charts(run),
-        statistics=read_rows(run, STATISTICS, col("analysis") != "pairwise").to_dicts(),
+        "stimulus_count": len(stimuli),
+        "without_picture": stimuli.filter(status="no_picture")["stimulus"].to_list(),
+        "stimuli": [row for row in shown if row["comparison_path"] or row["regions"]],
+        "metric_charts": list(metric_charts(overall_metrics(run))),
+        "training_warnings": training_warnings(overall_metrics(run)),
+        "first_fixation_charts": first_fixation_charts(run),
+        "statistics": read_rows(run, STATISTICS, col("analysis") != "pairwise").to_dicts(),
+    }
+
+
+def print_summary(run: Run) -> None:
+    recordings = read_rows(run, RECORDINGS)
+    notes = recordings.select("file", "notes").explode("notes", empty_as_null=False)
+    for note, files in (
+        notes.group_by("notes", maintain_order=True).agg("file").head(NOTES_SHOWN).rows()
+    ):
+        others = f" and {counted(len(set(files)) - 1, 'other')}" if len(set(files)) > 1 else ""
+        say(f"{files[0]}{others}: {note}", "yellow")
+    statuses = read_rows(run, STIMULI)["status"].to_list()
+    if "ok" in statuses and (missing := statuses.count("no_picture")):
+        say(f"No picture was found for {counted(missing, 'stimulus', 'stimuli')}.", "yellow")
+    totals = (
+        counted(int(recordings[f"{noun}s"].sum()), noun) for noun in ("trial", "sample", "fixation")
     )
+    say(f"{counted(len(recordings), 'recording')}: {', '.join(totals)}")
+    print_metrics(run, METRIC_NAMES)
+
+
+def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
+    metrics = overall_metrics(run).filter(metric="nss")["model", "metric", "value", "low", "high"]
+    recordings = read_rows(run, RECORDINGS)["recording", "format", "trials", "fixations", "loss"]
+    pictures = read_rows(run, STIMULI)["comparison_path"].drop_nulls()
+    return next(iter(pictures), None), metrics if len(metrics) else recordings
+
+
+REPORT = Report(report_values, print_summary, preview)

@@ -1,9 +1,5 @@
-"""One stimulus on a worker: evaluate the models, assign fixations to regions, draw."""
+"""The third round. For one stimulus, evaluate the models, assign fixations to regions, draw."""
 
-import functools
-import io
-import json
-from collections.abc import Callable
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -13,17 +9,21 @@ from polars import col
 from gazeline.drawing.comparison import PATH_COLOURS, Column, comparison
 from gazeline.drawing.heatmap import heatmap
 from gazeline.drawing.marks import encode_jpeg
-from gazeline.engine.job import Processor, Stopwatch
+from gazeline.engine.items import to_frame
+from gazeline.engine.processor import Processor, StageTimer
+from gazeline.engine.round import Plan, Request, Round, failure_row, in_batches
 from gazeline.errors import InputError, ItemError
 from gazeline.inputs.images import Rgb, decode_image
 from gazeline.metrics.baselines import fitted_prior, human_scores
-from gazeline.metrics.scores import Truth, Values, as_density, score_map
+from gazeline.metrics.scores import GroundTruth, Values, as_density, score_map
+from gazeline.pipelines.gaze.aggregates import aggregate
 from gazeline.pipelines.gaze.file_rows import TRIAL_KEY
 from gazeline.pipelines.gaze.first_fixations import first_fixation_rows
-from gazeline.pipelines.gaze.plan_stimuli import POOL, input_name
+from gazeline.pipelines.gaze.items import StimulusItem
 from gazeline.pipelines.gaze.region_rows import region_rows
 from gazeline.pipelines.gaze.settings import HUMAN, PRIOR, GazeSettings
-from gazeline.pipelines.pipeline import Request, failure_row
+from gazeline.pipelines.gaze.shuffle import FOUND, POOL
+from gazeline.pipelines.gaze.tables import METRICS, STIMULI
 from gazeline.saliency.files import read_map
 from gazeline.saliency.maps import density
 from gazeline.saliency.models import load_model, named_models
@@ -32,94 +32,95 @@ from gazeline.saliency.prior import position_prior
 from gazeline.saliency.scanpath import scanpath
 from gazeline.store.content import ContentFiles, digest
 from gazeline.store.parts import Rows
-from gazeline.store.run import Item, Manifest, Run
-from gazeline.store.tables.stimuli import METRICS, STIMULI
+from gazeline.store.publish import staged_rows
+from gazeline.store.run import Run
 
 MODELS_DRAWN = 2
 FIXATIONS_DRAWN = 6
 
 
-def prepare(request: Request[GazeSettings], _: Manifest) -> Callable[[], Processor]:
-    return functools.partial(StimulusProcessor, request.run, request.settings)
+def plan(request: Request[GazeSettings]) -> Plan:
+    found = staged_rows(request.run.in_round(1), FOUND)
+    items = pl.concat([to_frame(StimulusItem, []), *found])
+    is_known = (col("regions").list.len() > 0) | pl.coalesce("location", "problem").is_not_null()
+    if items.filter(is_known).is_empty():
+        advice = "Stimuli are matched by file name or URL. Does the export have a stimulus column?"
+        problem = f"No picture or region is for this or any other stimulus. {advice}"
+        items = items.with_columns(problem=pl.lit(problem))
+    return Plan(in_batches(items))
 
 
-def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
-    name = item["stimulus"]
+def failure_rows(item: StimulusItem, stage: str, failure: ItemError) -> Rows:
+    name = item.stimulus
     row = pl.DataFrame([{"stimulus": name, "status": failure.status}])
     return failure_row(digest("stimulus", name)[:16], name, stage, failure) | {STIMULI.name: row}
 
 
-class StimulusProcessor:
+class StimulusProcessor(Processor[StimulusItem]):
     def __init__(self, run: Run, settings: GazeSettings) -> None:
         self._run, self._settings, self._files = run, settings, ContentFiles(run.store)
-        self._pool = self._input(POOL)
+        self._pool = pl.concat(staged_rows(run.in_round(1), POOL))
         self._models = {
-            name: load_model(it, run.store.files)
-            for name, it in named_models(settings.models).items()
+            name: load_model(given, run.store.files)
+            for name, given in named_models(settings.models).items()
         }
 
-    def process(self, item: Item, watch: Stopwatch) -> Rows:
-        everything = self._input(item["number"])
-        if problem := item["problem"] or everything["problem"].drop_nulls().first():
-            watch.current = "place"
+    def process(self, item: StimulusItem, timer: StageTimer) -> Rows:
+        everything = pl.read_ipc(self._run.store.get(self._run.in_round(1).input_name(item.number)))
+        if problem := item.problem or everything["problem"].drop_nulls().first():
+            timer.current = "place"
             raise InputError(str(problem))
         looks, marks = everything.filter(~col("marked")), everything.filter("marked")
         seen = looks.filter(col("x").is_not_null(), col("on_stimulus").fill_null(True))
         row = {
-            "status": "ok" if item["location"] else "no_picture",
-            "page_id": item["page_id"],
+            "status": "ok" if item.location else "no_picture",
+            "page_id": item.page_id,
             "viewers": looks["viewer"].n_unique(),
             "fixations": len(seen),
             "fixations_off_image": looks["fixation"].count() - len(seen),
         }
         rows, maps = {}, {}
-        if item["location"]:
-            with watch.stage("saliency"):
-                data = self._run.store.files.read(item["location"])
-                image = decode_image(data, item["stimulus"])
+        if item.location:
+            with timer.stage("saliency"):
+                data = self._run.store.files.read(item.location)
+                image = decode_image(data, item.stimulus)
                 maps = self._maps(item, image)
-            with watch.stage("evaluate"):
+            with timer.stage("evaluate"):
                 truth = self._truth(item, seen, image)
-                taught = [
-                    name for name, it in self._models.items() if is_among(image, it.trained_on)
-                ]
+                models = self._models.items()
+                taught = [name for name, model in models if is_among(image, model.trained_on)]
                 metrics = _metrics(maps, truth, seen).with_columns(
                     in_training=col("model").is_in(taught).cast(pl.Int32) * col("stimuli")
                 )
                 rows = {METRICS.name: metrics} | first_fixation_rows(maps, seen)
-            with watch.stage("draw"):
+            with timer.stage("draw"):
                 row["picture_path"] = self._files.add(
-                    data, PurePosixPath(item["location"]).suffix.lower()
+                    data, PurePosixPath(item.location).suffix.lower()
                 )
                 row |= {"width": truth.width, "height": truth.height} | self._draw(
                     image, maps, truth, seen
                 )
-        with watch.stage("assign"):
+        with timer.stage("assign"):
             rows |= region_rows(item, looks, seen, marks, maps, self._settings.pages_run)
         rows[STIMULI.name] = pl.DataFrame([row])
         return {
-            name: it.with_columns(stimulus=pl.lit(item["stimulus"])) for name, it in rows.items()
+            name: own.with_columns(stimulus=pl.lit(item.stimulus)) for name, own in rows.items()
         }
 
-    def close(self) -> None:
-        pass
-
-    def _input(self, name: int | str) -> pl.DataFrame:
-        return pl.read_ipc(io.BytesIO(self._run.store.get(input_name(self._run, name))))
-
-    def _maps(self, item: Item, image: Rgb) -> dict[str, Values]:
+    def _maps(self, item: StimulusItem, image: Rgb) -> dict[str, Values]:
         height, width = image.shape[:2]
         maps: dict[str, Values] = {
-            name: density(it.predict(image), width, height) for name, it in self._models.items()
+            name: density(model.predict(image), width, height)
+            for name, model in self._models.items()
         }
-        for name, location in json.loads(item["maps"]).items():
+        for name, location in zip(self._settings.map_folders, item.maps, strict=True):
             maps[name] = read_map(self._run.store.files.read(location), location, width, height)
         return maps
 
-    def _truth(self, item: Item, seen: pl.DataFrame, image: Rgb) -> Truth:
+    def _truth(self, item: StimulusItem, seen: pl.DataFrame, image: Rgb) -> GroundTruth:
         """A stimulus that is alone has no others to fit a prior on, and gets the built-in one."""
         height, width = image.shape[:2]
-        others = self._pool.filter(col("number") != item["number"]).select("x", "y").to_numpy()
+        others = self._pool.filter(col("number") != item.number).select("x", "y").to_numpy()
         prior = (
             fitted_prior(others, width, height)
             if len(others)
@@ -128,10 +129,10 @@ class StimulusProcessor:
         # The small step keeps a point on a pixel's edge in that pixel, despite rounding.
         elsewhere = np.minimum(others * (width, height) + 1e-9, (width - 1, height - 1))
         points = seen.select("x", "y").to_numpy()
-        return Truth(points, width, height, elsewhere, prior, self._settings.sigma_px)
+        return GroundTruth(points, width, height, elsewhere, prior, self._settings.sigma_px)
 
     def _draw(
-        self, image: Rgb, maps: dict[str, Values], truth: Truth, seen: pl.DataFrame
+        self, image: Rgb, maps: dict[str, Values], truth: GroundTruth, seen: pl.DataFrame
     ) -> dict[str, str]:
         if seen.is_empty():
             return {}
@@ -149,15 +150,19 @@ class StimulusProcessor:
             "heatmap_path": heatmap(image, truth.density),
             "comparison_path": comparison(image, columns),
         }
-        return {name: self._files.add(encode_jpeg(it), ".jpg") for name, it in pictures.items()}
+        return {name: self._files.add(encode_jpeg(own), ".jpg") for name, own in pictures.items()}
 
 
-def _metrics(maps: dict[str, Values], truth: Truth, seen: pl.DataFrame) -> pl.DataFrame:
+def _metrics(maps: dict[str, Values], truth: GroundTruth, seen: pl.DataFrame) -> pl.DataFrame:
     assert truth.baseline is not None
-    scores = {name: score_map(it, truth) for name, it in {**maps, PRIOR: truth.baseline}.items()}
+    scores = {name: score_map(own, truth) for name, own in {**maps, PRIOR: truth.baseline}.items()}
     scores[HUMAN] = human_scores(truth, seen["viewer"].rank("dense").to_numpy())
     rows = [(model, *score) for model, own in scores.items() for score in own.items()]
     frame = pl.DataFrame(
         rows, {"model": pl.String, "metric": pl.String, "value": pl.Float64}, orient="row"
     )
     return frame.with_columns(stimuli=col("value").is_not_null().cast(pl.Int32))
+
+
+NOUNS = "stimulus", "stimuli"
+ROUND = Round(NOUNS, StimulusItem, plan, StimulusProcessor, failure_rows, aggregate=aggregate)

@@ -9,9 +9,9 @@ from polars import col
 from gazeline.drawing.charts import interval_chart, line_chart
 from gazeline.metrics.intervals import mean_with_interval
 from gazeline.pipelines.gaze.settings import HUMAN, PRIOR
+from gazeline.pipelines.gaze.tables import FIXATION_SALIENCY
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
-from gazeline.store.tables.stimuli import FIXATION_SALIENCY
 
 METRIC_NAMES = {
     "nss": "NSS",
@@ -42,7 +42,7 @@ def first_fixation_charts(run: Run) -> dict[str, str]:
     for (model,), own in rows.group_by("model", maintain_order=True):
         at = own.partition_by("fixation")
         series = {
-            name: {it["fixation"][0]: mean_with_interval(it[name].to_numpy()) for it in at}
+            name: {group["fixation"][0]: mean_with_interval(group[name].to_numpy()) for group in at}
             for name in ("observed", "shuffled")
         }
         charts[str(model)] = line_chart(f"Saliency (0-100) by {model}", "Fixation number", series)

@@ -1,20 +1,14 @@
 """The `pages` pipeline: catalogue, capture, saliency, score, compare, draw."""
 
-from gazeline.pipelines.pages.plan import plan_pages
-from gazeline.pipelines.pages.process import failure_rows, prepare
-from gazeline.pipelines.pages.report import render_report
+from gazeline.engine.pipeline import Pipeline
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pages.summaries import gaps
-from gazeline.pipelines.pages.visits import host_of_item
-from gazeline.pipelines.pages.watching import check, conclude
-from gazeline.pipelines.pipeline import Pipeline, Round
 
 PIPELINE = Pipeline(
-    name="pages",
+    package=__name__,
+    summary="Capture pages, predict attention on them, and rank their elements.",
+    sources="URLs, sitemaps, catalogues, HTML files, pictures or folders.",
     settings=PagesSettings,
-    rounds=(Round(("page", "pages"), plan_pages, prepare, failure_rows, host_of_item),),
-    report=render_report,
-    conclude=conclude,
-    check=check,
-    warnings=gaps,
+    round_names=("scoring",),
+    main_tables=("pages", "elements", "scanpaths", "element_changes", "watches"),
+    schedule="0 2 * * *",
 )

@@ -7,13 +7,13 @@ import polars as pl
 from polars import col
 
 from gazeline.errors import InputError
-from gazeline.pipelines.pages.room import needed_mb
+from gazeline.pipelines.pages.memory_budget import needed_mb
 from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pages.tables import PAGES
 from gazeline.redaction import redact
 from gazeline.store.reading import finished_run, read_chunks, run_records
 from gazeline.store.run import Run
 from gazeline.store.store import BadFileError, Store
-from gazeline.store.tables.pages import PAGES
 
 LOOK_BACK_RUNS = 30
 """Only runs that planned nearly all of tonight's pages are counted."""
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.DataFrame:
-    """Add `before_run`, `before_url`, `before_capture` and `before_mb`, where there is one.
+    """Fill in the column `baseline`.
 
     An earlier release made a page's id from its secrets too, and not from its login. That id is
     in the column `former_id`, which is dropped here, so that it is never stored again.
@@ -34,15 +34,16 @@ def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -
         col("former_id").is_unique(), ~col("former_id").is_in(items["page_id"].implode())
     )
     renamed, items = dict(former.iter_rows()), items.drop("former_id")
-    found = (
-        _named(items, finished_run(store, settings.baseline, "pages"), renamed)
-        if settings.baseline
-        else _latest(items, store, settings, renamed)
-    )
+    if settings.baseline:
+        found = _named(items, finished_run(store, settings.baseline, "pages"), renamed)
+    else:
+        found = _latest(items, store, settings, renamed)
     if found.is_empty():
-        return items.with_columns(before_run=None, before_url=None, before_capture=None)
+        return items
     found = found.with_columns(redacted(found["before_url"]))
-    return items.join(found.drop("viewport"), "page_id", how="left", maintain_order="left")
+    baseline = pl.struct("run_id", "capture_path", "size_mb", url="before_url")
+    found = found.select("page_id", baseline=baseline)
+    return items.drop("baseline").join(found, "page_id", how="left", maintain_order="left")
 
 
 def redacted(urls: pl.Series) -> pl.Series:
@@ -82,11 +83,8 @@ def _named(items: pl.DataFrame, run: Run, renamed: dict[str, str]) -> pl.DataFra
     own = _planned(run, renamed).drop_nulls()
     if own["before_url"].n_unique() == items["url"].n_unique() == 1:
         pairs = items.select("page_id", wanted="viewport").join(own.drop("page_id"), how="cross")
-        own = (
-            pairs.sort(col("wanted") != col("viewport"), maintain_order=True)
-            .unique("page_id", keep="first")
-            .drop("wanted")
-        )
+        best_first = pairs.sort(col("wanted") != col("viewport"), maintain_order=True)
+        own = best_first.unique("page_id", keep="first").drop("wanted")
     if own.join(items, "page_id", "semi").is_empty():
         raise InputError(f"Run {run.id} has captured none of these pages.")
     return own
@@ -96,12 +94,10 @@ def _planned(run: Run, renamed: dict[str, str]) -> pl.DataFrame:
     columns = ["page_id", "viewport", "url", "capture_path", *_SIZE]
     rows = pl.concat([PAGES.empty()[columns], *read_chunks(run, PAGES, columns, must_exist=True)])
     size_mb = needed_mb(*(col(name).cast(pl.Float32) for name in _SIZE))
-    rows = rows.with_columns(before_mb=size_mb).drop(_SIZE)
+    rows = rows.with_columns(size_mb=size_mb).drop(_SIZE)
     if renamed:
         rows = rows.sort(col("page_id").is_in(list(renamed)), maintain_order=True)
         rows = rows.with_columns(col("page_id").replace(renamed)).unique(
             "page_id", keep="first", maintain_order=True
         )
-    return rows.rename({"url": "before_url", "capture_path": "before_capture"}).with_columns(
-        before_run=pl.lit(run.id)
-    )
+    return rows.rename({"url": "before_url"}).with_columns(run_id=pl.lit(run.id))

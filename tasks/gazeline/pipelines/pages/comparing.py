@@ -9,12 +9,12 @@ from polars import col
 
 from gazeline.drawing.change_map import change_map
 from gazeline.drawing.heatmap import heatmap
+from gazeline.elements.changes import element_changes
 from gazeline.inputs.images import Rgb
-from gazeline.pipelines.pages.scores import screenfuls
+from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.regions.boxes import BOX, boxes_of, corners, overlap_px
 from gazeline.saliency.maps import Map
-from gazeline.web.changes import element_changes
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,12 @@ def compare(before: Scored, after: Scored, rescore: Rescore, min_change: float) 
     sides = [before, after]
     if any(side.stimulus.elements is None for side in sides):
         boxes = _boxes_for_both(before, after)
-        frames = [
-            rescore(
-                replace(side.stimulus, elements=None),
-                side.maps,
-                boxes.with_columns(col(*BOX) * side.stimulus.image.shape[1]),
-            )
-            for side in sides
-        ]
+        frames = []
+        for side in sides:
+            scaled = boxes.with_columns(col(*BOX) * side.stimulus.image.shape[1])
+            frames.append(rescore(replace(side.stimulus, elements=None), side.maps, scaled))
         words = boxes.select(selector="name", text="text")
-        frames = [it.drop("text").join(words, "selector") for it in frames]
+        frames = [frame.drop("text").join(words, "selector") for frame in frames]
     else:
         frames = [side.elements for side in sides]
     return element_changes(
@@ -56,11 +52,8 @@ def draw_changes(before: Scored, after: Scored, titles: list[str], changes: pl.D
         wanted = (
             changes.select(pl.coalesce(f"screen_{own}", f"screen_{other}")).to_series().first() or 1
         )
-        screen = next(
-            it
-            for it in screenfuls(side.stimulus, side.maps)
-            if it.number in (wanted, len(side.maps))
-        )
+        screens = screenfuls(side.stimulus, side.maps)
+        screen = next(shown for shown in screens if shown.number in (wanted, len(side.maps)))
         heatmaps.append(
             heatmap(side.stimulus.image[screen.window_top : screen.bottom], screen.saliency)
         )
@@ -76,7 +69,7 @@ def _boxes_for_both(before: Scored, after: Scored) -> pl.DataFrame:
 
     def ranked(side: Scored) -> pl.DataFrame:
         own = side.elements.drop_nulls("rank").unique("selector", keep="first", maintain_order=True)
-        box = ((col(f"content_{it}") / side.stimulus.image.shape[1]).alias(it) for it in BOX)
+        box = ((col(f"content_{name}") / side.stimulus.image.shape[1]).alias(name) for name in BOX)
         return own.select(*box, "tag", "text", name="selector")
 
     old, new = ranked(before), ranked(after)

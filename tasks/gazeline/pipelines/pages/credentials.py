@@ -7,14 +7,15 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from gazeline.browser.visit import Visit
+from gazeline.crawl.login_state import login_state_for, read_login_state
+from gazeline.crawl.sources import Source
 from gazeline.errors import ItemError
 from gazeline.inputs.files import Files
+from gazeline.inputs.locations import is_http
+from gazeline.network.urls import basic_authorization, origin_of
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.redaction import MASK, looks_random, redact, redact_text
-from gazeline.web.sites import login_state_for, read_login_state
-from gazeline.web.sources import Source
-from gazeline.web.urls import basic_authorization, is_http, origin_of
-from gazeline.web.visit import Visit
 
 # A signed link is made anew each night, with the times that it is good for (S3, Google, Azure).
 _SIGNATURE = re.compile(r"(?i)[?&-](signature|sig)=")
@@ -49,7 +50,9 @@ class Credentials:
     @classmethod
     def read(cls, settings: PagesSettings, files: Files) -> "Credentials":
         locations = {site.login_state for site in settings.sites.values() if site.login_state}
-        return cls(settings, {it: read_login_state(files, it) for it in locations})
+        return cls(
+            settings, {location: read_login_state(files, location) for location in locations}
+        )
 
     def note_login(self, source: Source) -> None:
         if source.login:
@@ -84,26 +87,12 @@ class Credentials:
 
     def visit(self, url: str, named: bool = True, login: str | None = None) -> Visit:
         """A visit to the URL, with the settings and secrets of its site and of no other."""
-        settings, site = self.settings, self.settings.site_for(url)
+        site = self.settings.site_for(url)
         headers = {name: value.get_secret_value() for name, value in site.headers.items()}
         if login := login or self.site_logins.get(origin_of(url)):
             headers["Authorization"] = basic_authorization(login)
-        return Visit(
-            url=url,
-            named=named,
-            offline=settings.offline,
-            full_page=settings.full_page,
-            timeout_s=settings.timeout_s,
-            settle_s=settings.settle_s,
-            hide_cookie_banners=settings.cookie_banners == "hide",
-            wait_for=site.wait_for,
-            hide=tuple(site.hide),
-            contact=settings.contact,
-            headers=headers,
-            login_state=login_state_for(self.states[site.login_state], url)
-            if site.login_state
-            else None,
-        )
+        state = login_state_for(self.states[site.login_state], url) if site.login_state else None
+        return Visit(url, site, named=named, headers=headers, login_state=state)
 
 
 def _user_name(login: str) -> str:

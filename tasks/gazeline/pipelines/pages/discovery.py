@@ -6,13 +6,14 @@ from collections.abc import Container, Generator, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from gazeline.crawl.crawler import Crawler
+from gazeline.crawl.fetcher import Fetcher
+from gazeline.crawl.sources import Source
 from gazeline.inputs.files import Files
+from gazeline.inputs.locations import is_http
+from gazeline.network.urls import origin_of
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.redaction import redact
-from gazeline.web.explorer import Explorer
-from gazeline.web.fetcher import Fetcher
-from gazeline.web.sources import Source
-from gazeline.web.urls import is_http, origin_of
 
 SITES_AT_ONCE = 16
 FOUND_HELD = 20_000
@@ -43,10 +44,10 @@ def discover(
         if source.kind == "failure" or site.keeps(source.address):
             yield source
     if seeds:
-        yield from _explore(seeds, credentials, files)
+        yield from _crawl(seeds, credentials, files)
 
 
-def _explore(
+def _crawl(
     seeds: dict[Seeds, list[Source]], credentials: Credentials, files: Files
 ) -> Generator[Source, None, None]:
     """Sites are explored side by side. Only a little of what they find is held in memory."""
@@ -65,7 +66,7 @@ def _explore(
             with suppress(queue.Empty):
                 return found.get(timeout=1)
 
-    def explore_sites() -> None:
+    def crawl_sites() -> None:
         with suppress(InterruptedError, IndexError):
             while True:
                 (name, login), group = left.pop()
@@ -73,9 +74,9 @@ def _explore(
                 try:
                     site = credentials.settings.site_for(group[0].address)
                     with Fetcher(credentials.visit(group[0].address, login=login)) as fetcher:
-                        for page in Explorer(
+                        for page in Crawler(
                             fetcher, site, files, credentials.settings.retries, stop
-                        ).explore(group):
+                        ).crawl(group):
                             inherited = login if page.address.startswith(f"{name}/") else None
                             found_on = None if id(page) in given else name
                             put(replace(page, found_on=found_on, login=page.login or inherited))
@@ -85,7 +86,7 @@ def _explore(
 
     # As daemons, they hold up no exit while a slow server keeps them waiting.
     for _ in range(min(SITES_AT_ONCE, len(seeds))):
-        threading.Thread(target=explore_sites, daemon=True).start()
+        threading.Thread(target=crawl_sites, daemon=True).start()
     try:
         for _ in seeds:
             for news in iter(get, None):

@@ -11,16 +11,16 @@ from typing import Any
 import polars as pl
 from polars import col
 
+from gazeline.crawl.sources import CATALOGUE_SUFFIXES
+from gazeline.network.statuses import GONE_STATUSES
 from gazeline.pipelines.pages.baselines import LOOK_BACK_RUNS, redacted
 from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pages.tables import DISCOVER, MISSING_PAGES, PAGES
 from gazeline.redaction import redact
 from gazeline.store.reading import read_chunks, read_rows, run_records
 from gazeline.store.run import Run
+from gazeline.store.run_tables import FAILURES
 from gazeline.store.store import BadFileError
-from gazeline.store.tables.pages import DISCOVER, MISSING_PAGES, PAGES
-from gazeline.store.tables.runs import FAILURES
-from gazeline.web.sources import CATALOGUE_SUFFIXES
-from gazeline.web.statuses import GONE_STATUSES
 
 _PAGE = ["page_id", "url", "viewport"]
 
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 def missing_pages(run: Run, settings: PagesSettings) -> tuple[Run | None, pl.DataFrame]:
     """The run that counts as last night's, if any, and the rows of `missing_pages`."""
-    planned = pl.DataFrame(run.plan_file(run.planned()).read(["page_id", "url"]))
+    planned = pl.DataFrame(run.plan_file().read(["page_id", "url"]))
     for earlier in _earlier_runs(run, settings, planned):
         try:
             # An address that is still planned at any viewport is not missing.
@@ -48,21 +48,21 @@ def _earlier_runs(run: Run, settings: PagesSettings, planned: pl.DataFrame) -> I
     if settings.retry_of or (settings.from_run and not settings.baseline):
         return
     started_at = datetime.fromisoformat(manifest.started_at)
-    records = [it for it in run_records(run.store, "pages") if it["finished_at"] <= started_at]
+    records = [row for row in run_records(run.store, "pages") if row["finished_at"] <= started_at]
     if settings.baseline:
-        records = [it for it in records if it["run_id"] == settings.baseline]
+        records = [record for record in records if record["run_id"] == settings.baseline]
         if settings.from_run:  # Two runs are compared, whatever their sources.
             is_pair = records and records[0]["items"] == 1 and planned["url"].n_unique() == 1
-            yield from (Run(run.store, it["run_id"]) for it in records if not is_pair)
+            yield from (Run(run.store, record["run_id"]) for record in records if not is_pair)
             return
-    whole = [it for it in records if not _is_partial(json.loads(it["settings"]))]
-    jobs = [_job(it["sources"], json.loads(it["settings"])) for it in whole]
+    whole = [record for record in records if not _is_partial(json.loads(record["settings"]))]
+    jobs = [_job(row["sources"], json.loads(row["settings"])) for row in whole]
     tonight = _job(manifest.sources, manifest.settings)
     for parts in (3, 2):  # With the same filters, or else with others.
-        same = (it for it, job in zip(whole, jobs, strict=True) if job[:parts] == tonight[:parts])
+        same = (row for row, job in zip(whole, jobs, strict=True) if job[:parts] == tonight[:parts])
         yield from (Run(run.store, record["run_id"]) for record in same)
     # The sources have changed. Most of the pages must then be the same.
-    alike = (it for it in whole if len(planned) / 2 <= it["items"] <= len(planned) * 2)
+    alike = (row for row in whole if len(planned) / 2 <= row["items"] <= len(planned) * 2)
     others = [Run(run.store, record["run_id"]) for record in alike]
     for other in others[:LOOK_BACK_RUNS]:
         with suppress(BadFileError):
@@ -78,8 +78,8 @@ def _is_partial(settings: dict[str, Any]) -> bool:
 def _job(sources: list[str], settings: dict[str, Any]) -> tuple[set[str], bool, list[Any]]:
     """Its sources without dates, whether it looks for further pages, and which ones it keeps."""
     undated = {
-        re.sub(r"20\d\d([-_./]?)\d\d\1\d\d", "", it) if _is_list(it) else it
-        for it in map(redact, sources)
+        re.sub(r"20\d\d([-_./]?)\d\d\1\d\d", "", name) if _is_list(name) else name
+        for name in map(redact, sources)
     }
     filters = [settings[name] for name in ("include", "exclude", "max_pages", "depth", "viewports")]
     return undated, bool(settings["sitemaps"] or settings["depth"]), filters

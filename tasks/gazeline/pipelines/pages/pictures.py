@@ -10,72 +10,66 @@ from gazeline.drawing.heatmap import heatmap
 from gazeline.drawing.marks import UNWRITABLE, encode_jpeg
 from gazeline.drawing.region_map import TOP, region_map
 from gazeline.drawing.summary_map import summary_map
+from gazeline.elements.ranking import PICTURES
 from gazeline.inputs.images import Rgb
-from gazeline.pipelines.pages.scores import Screenful, screenfuls
+from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.regions.boxes import BOX
 from gazeline.saliency.maps import Map
 from gazeline.store.content import ContentFiles, content_name, digest
-from gazeline.web.ranking import PICTURES
 
 STYLE = "1"  # Changes whenever the pictures do, so that stored ones are not reused.
 
 
-def draw_pictures(
-    stimulus: Stimulus,
-    coarse_maps: Map,
-    scored: pl.DataFrame,
-    url: str,
-    method: str,
-    files: ContentFiles,
-) -> dict[str, str]:
-    image = stimulus.image
-    ranked = _ranked_boxes(scored, method, len(coarse_maps))
-    title = stimulus.facts.get("title") or ""
-    title = (
-        title if title and not re.search(UNWRITABLE, title) else re.sub(r"^\w+://|^/.*/", "", url)
-    )
+class Pictures:
+    def __init__(
+        self, stimulus: Stimulus, maps: Map, scored: pl.DataFrame, url: str, method: str
+    ) -> None:
+        self._stimulus, self._maps, self._image = stimulus, maps, stimulus.image
+        self._ranked, title = _ranked_boxes(scored, method, len(maps)), stimulus.facts.get("title")
+        address = re.sub(r"^\w+://|^/.*/", "", url)
+        self._title: str = title if title and not re.search(UNWRITABLE, title) else address
 
-    def by_screen(draw: Callable[[Screenful], Rgb]) -> Rgb:
-        canvas = np.empty_like(image)
-        for screen in screenfuls(stimulus, coarse_maps):
-            canvas[screen.top : screen.bottom] = draw(screen)
+    def screenshot(self) -> Rgb:
+        return self._image
+
+    def heatmap(self) -> Rgb:
+        canvas = np.empty_like(self._image)
+        for screen in screenfuls(self._stimulus, self._maps):
+            window = heatmap(self._image[screen.window_top : screen.bottom], screen.saliency)
+            canvas[screen.top : screen.bottom] = window[screen.top - screen.window_top :]
         return canvas
 
-    def heat(screen: Screenful) -> Rgb:
-        whole = heatmap(image[screen.window_top : screen.bottom], screen.saliency)
-        return whole[screen.top - screen.window_top :]
+    def region_map(self) -> Rgb:
+        canvas = np.empty_like(self._image)
+        for screen in screenfuls(self._stimulus, self._maps):
+            boxes = self._ranked.filter(screen=screen.number).with_columns(pl.col("y") - screen.top)
+            rows = slice(screen.top, screen.bottom)
+            canvas[rows] = region_map(self._image[rows], screen.new_saliency, boxes)
+        return canvas
 
-    def regions(screen: Screenful) -> Rgb:
-        boxes = ranked.filter(pl.col("screen") == screen.number).with_columns(
-            pl.col("y") - screen.top
-        )
-        return region_map(
-            image[screen.top : screen.bottom],
-            screen.saliency[screen.top - screen.window_top :],
-            boxes,
-        )
-
-    def summary() -> Rgb:
+    def summary_map(self) -> Rgb:
         # The best of each screenful comes before the second best of any.
-        best = (
-            ranked.sort("rank", "screen")
-            .unique("selector", keep="first", maintain_order=True)
-            .head(TOP)
+        best = self._ranked.sort("rank", "screen").filter(pl.col("selector").is_first_distinct())
+        overview = (0, 0, self._image.shape[1], self._stimulus.facts["screen_height"])
+        return summary_map(
+            self._image, best.head(TOP).sort("screen", "rank"), self._title, overview
         )
-        overview = (0, 0, image.shape[1], stimulus.facts["screen_height"])
-        return summary_map(image, best.sort("screen", "rank"), title, overview)
 
-    def keep(draw: Callable[[], Rgb], *made_from: str | bytes) -> str:
-        key = digest(STYLE, stimulus.facts["screenshot_path"], coarse_maps.tobytes(), *made_from)
-        return files.keep(content_name(key, ".jpg"), lambda: encode_jpeg(draw()))
+    def save(self, files: ContentFiles) -> dict[str, str]:
+        """Columns of `pages`."""
+        source = STYLE, self._stimulus.facts["screenshot_path"], self._maps.tobytes()
 
-    boxes = ranked.drop("selector").write_csv()
-    return {
-        "heatmap_path": keep(lambda: by_screen(heat), "heat"),
-        "region_map_path": keep(lambda: by_screen(regions), "regions", boxes),
-        "summary_map_path": keep(summary, "summary", boxes, title),
-    }
+        def keep(draw: Callable[[], Rgb], *made_from: str) -> str:
+            name = content_name(digest(*source, *made_from), ".jpg")
+            return files.keep(name, lambda: encode_jpeg(draw()))
+
+        boxes = self._ranked.drop("selector").write_csv()
+        return {
+            "heatmap_path": keep(self.heatmap, "heat"),
+            "region_map_path": keep(self.region_map, "regions", boxes),
+            "summary_map_path": keep(self.summary_map, "summary", boxes, self._title),
+        }
 
 
 def _ranked_boxes(scored: pl.DataFrame, method: str, screens: int) -> pl.DataFrame:
@@ -83,21 +77,14 @@ def _ranked_boxes(scored: pl.DataFrame, method: str, screens: int) -> pl.DataFra
     prefix = "" if method == "inagaki" else "content_"
     is_region = pl.col("role") == "region"
     named = is_region & ~pl.col("text").str.contains(UNWRITABLE)
-    caption = pl.format(
-        "{} · {}%",
-        pl.when(named).then("text").otherwise("role"),
-        (pl.col("attention_share") * 100).round(1),
-    )
+    label = pl.when(named).then("text").otherwise("role")
+    caption = pl.format("{} · {}%", label, (pl.col("attention_share") * 100).round(1))
     if screens > 1:
         caption = pl.format("{} · screen {}", caption, "screen")
-    return scored.filter(
-        pl.col("rank").is_not_null(), pl.col("content_width") * pl.col("content_height") > 0
-    ).select(
-        *(pl.col(prefix + name).alias(name) for name in BOX),
-        "screen",
-        "selector",
-        "score",
-        "rank",
-        is_picture=pl.col("role").is_in(PICTURES) | is_region,
-        caption=caption,
+    has_area = pl.col("content_width") * pl.col("content_height") > 0
+    box = (pl.col(prefix + name).alias(name) for name in BOX)
+    is_picture = pl.col("role").is_in(PICTURES) | is_region
+    ranked = scored.drop_nulls("rank").filter(has_area)
+    return ranked.select(
+        *box, "screen", "selector", "score", "rank", is_picture=is_picture, caption=caption
     )

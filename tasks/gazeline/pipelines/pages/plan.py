@@ -1,50 +1,33 @@
 """From sources to batches of pages."""
 
-import itertools
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import polars as pl
 
+from gazeline.crawl.sources import Source, read_sources
+from gazeline.engine.items import to_frame
+from gazeline.engine.round import Plan, Request, batch_size
 from gazeline.errors import InputError
+from gazeline.inputs.locations import is_http
 from gazeline.pipelines.pages.baselines import with_baselines
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.discovery import discover
+from gazeline.pipelines.pages.items import IMAGE_VIEWPORT, Candidate, Failure
 from gazeline.pipelines.pages.retrying import only_failed
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pages.watching import planned_watches
-from gazeline.pipelines.pipeline import Plan, Request, batch_size
+from gazeline.pipelines.pages.tables import DISCOVER, PAGES
+from gazeline.pipelines.pages.watching import watches_on
 from gazeline.redaction import redact, redact_text
 from gazeline.regions.files import RegionFile, read_regions
 from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
 from gazeline.store.reading import finished_run, read_chunks
-from gazeline.store.run import Item, Manifest, Run
-from gazeline.store.tables.pages import DISCOVER, PAGES
-from gazeline.store.tables.runs import FAILURES
-from gazeline.web.sources import Source, read_sources
-from gazeline.web.urls import is_http
+from gazeline.store.run import Run
+from gazeline.store.run_tables import FAILURES
 
 FEWEST_BATCHES = 20
-ROWS_PER_CHUNK = 20_000
-IMAGE_VIEWPORT = "image"
-
-_SCHEMA = pl.Schema(
-    {
-        **dict.fromkeys(
-            ("page_id", "url", "viewport", "kind", "address", "wait_for", "hide"), pl.String
-        ),
-        **dict.fromkeys(
-            ("regions", "watches", "capture_path", "captured_at", "stage", "status", "cause"),
-            pl.String,
-        ),
-        **dict.fromkeys(("secret", "label", "found_on", "former_id"), pl.String),
-        "named": pl.Boolean,
-        "host": pl.String,
-    }
-)
 
 
 def plan_pages(request: Request[PagesSettings]) -> Plan:
@@ -56,36 +39,36 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
     retried = settings.retry_of and finished_run(store, settings.retry_of, "pages")
     request.memo["credentials"] = credentials = Credentials.read(settings, store.files)
     if settings.from_run:
-        stored = _stored_items(finished_run(store, settings.from_run, "pages"), regions)
-        frame = _as_frame(item | {"watches": planned_watches(settings, item)} for item in stored)
+        earlier = finished_run(store, settings.from_run, "pages")
+        frame = to_frame(Candidate, _stored_items(earlier, settings, regions))
     else:
         sources = read_sources(store.files, request.sources)
         with closing(discover(sources, credentials, store.files)) as found:
-            frame = _as_frame(it for source in found for it in _items(source, credentials, regions))
+            frame = to_frame(
+                Candidate,
+                (page for source in found for page in pages_of(source, credentials, regions)),
+            )
     if frame.is_empty():
         raise InputError(
             "The sources hold no pages, or `include`, `exclude` and robots.txt leave none."
         )
-    if regions and frame["regions"].null_count() == len(frame):
+    if regions and not frame["regions"].list.len().sum():
         raise InputError(f"No box in {settings.regions} is for a picture among the sources.")
     frame = _with_labels(_with_all_watches(frame))
     if retried:
         frame = only_failed(frame, retried)
-    return Plan(
-        with_baselines(_batched(frame), store, settings),
-        bool(credentials.secrets or credentials.site_logins),
-        settings.from_run,
-    )
+    needs_logins = bool(credentials.secrets or credentials.site_logins)
+    return Plan(with_baselines(_batched(frame), store, settings), needs_logins, settings.from_run)
 
 
-def recover_credentials(request: Request[PagesSettings], manifest: Manifest) -> Credentials:
+def recover_credentials(request: Request[PagesSettings]) -> Credentials:
     """Read the sources again, and explore again those sites whose pages had secrets."""
     files = request.run.store.files
     credentials = Credentials.read(request.settings, files)
-    if manifest.needs_logins:
-        plan, columns = request.run.plan_file(manifest), ["secret", "found_on"]
-        wanted = pl.DataFrame(plan.read(columns)) if "secret" in plan.schema.names else None
-        sites = set() if wanted is None else set(wanted["found_on"].drop_nulls())
+    if request.run.planned().needs_logins:
+        sites = set(
+            pl.DataFrame(request.run.plan_file().read(["found_on"]))["found_on"].drop_nulls()
+        )
         sources = read_sources(files, request.sources)
         with closing(discover(sources, credentials, files, sites)) as found:
             for source in found:
@@ -93,35 +76,39 @@ def recover_credentials(request: Request[PagesSettings], manifest: Manifest) -> 
     return credentials
 
 
-def _items(source: Source, credentials: Credentials, regions: RegionFile | None) -> Iterator[Item]:
-    settings, identity = credentials.settings, credentials.identify(source)
-    item: Item = {"url": redact(source.given), "kind": source.kind, "address": identity.address}
+def pages_of(
+    source: Source, credentials: Credentials, regions: RegionFile | None
+) -> Iterator[Candidate]:
+    """One for each of the source's viewports."""
+    settings, identity, failure = credentials.settings, credentials.identify(source), None
     viewports = (
         source.viewports or settings.site_for("" if source.failure else source.address).viewports
     )
     if source.failure:
         stage = DISCOVER if source.is_list else "plan"
-        item |= {"stage": stage, "status": source.failure.status, "cause": source.failure.cause}
+        failure = Failure(stage, source.failure.status, source.failure.cause)
         viewports = viewports[:1] if source.is_list else viewports
-    elif source.kind == "image":
-        viewports = [IMAGE_VIEWPORT]
-        item["regions"] = _regions_on(source.address, regions)
-    else:
-        host = urlsplit(source.address).netloc if is_http(source.address) else ""
-        item |= {
-            "named": source.named,
-            "wait_for": source.wait_for,
-            "hide": source.hide,
-            "host": host,
-        }
-    if identity.has_secret:
-        item |= {"secret": identity.key, "label": identity.label, "found_on": source.found_on}
-    for viewport in viewports:
-        own = item | {"viewport": viewport, "page_id": digest(identity.key, viewport)[:16]}
-        if identity.has_secret:
-            own["former_id"] = digest(source.address, viewport)[:16]
-        watched = own | {"address": source.address}
-        yield own | {"watches": planned_watches(settings, watched, source.watch)}
+    is_image, is_secret = source.kind == "image", identity.has_secret
+    assert source.kind != "sitemap"
+    for viewport in [IMAGE_VIEWPORT] if is_image else viewports:
+        yield Candidate(
+            digest(identity.key, viewport)[:16],
+            redact(source.given),
+            viewport,
+            source.kind,
+            identity.address,
+            source.named,
+            source.wait_for,
+            source.hide,
+            regions=tuple(regions.on(source.address)) if regions and is_image else (),
+            watches=watches_on(source.address, viewport, settings, source.watch),
+            secret=identity.key if is_secret else None,
+            found_on=source.found_on if is_secret else None,
+            failure=failure,
+            host=urlsplit(source.address).netloc if is_http(source.address) and not failure else "",
+            label=identity.label if is_secret else None,
+            former_id=digest(source.address, viewport)[:16] if is_secret else None,
+        )
 
 
 def _with_labels(items: pl.DataFrame) -> pl.DataFrame:
@@ -138,51 +125,35 @@ def _with_labels(items: pl.DataFrame) -> pl.DataFrame:
 
 def _with_all_watches(items: pl.DataFrame) -> pl.DataFrame:
     """A catalogue may name a page on several rows, each with another watch."""
-    if items["watches"].null_count() == len(items):
+    if not (items["watches"].list.len().sum() and items["page_id"].is_duplicated().any()):
         return items
-    return items.with_columns(pl.col("watches").str.join("\n").over("page_id"))
+    watches = pl.col("watches").list.explode(empty_as_null=False).implode()
+    return items.with_columns(watches.over("page_id"))
 
 
-def _stored_items(earlier: Run, regions: RegionFile | None) -> Iterator[Item]:
+def _stored_items(
+    earlier: Run, settings: PagesSettings, regions: RegionFile | None
+) -> Iterator[Candidate]:
     """Pages that failed then fail again, with the same cause."""
-    failures = (
-        row for chunk in read_chunks(earlier, FAILURES) for row in chunk.iter_rows(named=True)
-    )
-    for chunk in read_chunks(
-        earlier, PAGES, ["page_id", "url", "viewport", "status", "capture_path", "captured_at"]
-    ):
-        for page in chunk.with_columns(pl.col("captured_at").dt.to_string("iso:strict")).iter_rows(
-            named=True
-        ):
-            page["url"] = redact(page["url"])
-            if page["status"] != "ok":
-                failure = next(failures)  # Both tables are in the order of the plan.
-                yield page | {
-                    "kind": "failure",
-                    "stage": failure["stage"],
-                    "cause": redact_text(failure["cause"]),
-                }
-            else:
-                is_image = page["viewport"] == IMAGE_VIEWPORT
-                yield page | {
-                    "kind": "stored",
-                    "regions": _regions_on(page["url"], regions if is_image else None),
-                }
-
-
-def _regions_on(picture: str, regions: RegionFile | None) -> str | None:
-    boxes = regions.on(picture) if regions else []
-    return json.dumps([vars(box) for box in boxes]) if boxes else None
-
-
-def _as_frame(items: Iterable[Item]) -> pl.DataFrame:
-    """Most columns are empty in most plans. Without a type, they take no memory."""
-    rows, chunks = iter(items), []
-    while chunk := list(itertools.islice(rows, ROWS_PER_CHUNK)):
-        frame = pl.DataFrame(chunk, _SCHEMA)
-        empty = [it.name for it in frame if it.null_count() == len(it) and it.name != "host"]
-        chunks.append(frame.with_columns(pl.lit(None).alias(name) for name in empty))
-    return pl.concat(chunks or [_SCHEMA.to_frame()], how="vertical_relaxed")
+    columns = ["page_id", "url", "viewport", "status", "capture_path", "captured_at"]
+    failures = (row for chunk in read_chunks(earlier, FAILURES) for row in chunk.to_dicts())
+    for chunk in read_chunks(earlier, PAGES, columns):
+        for page_id, url, viewport, status, path, captured_at in chunk.iter_rows():
+            url, failure = redact(url), None
+            if status != "ok":
+                row = next(failures)  # Both tables are in the order of the plan.
+                failure = Failure(row["stage"], status, redact_text(row["cause"]))
+            yield Candidate(
+                page_id,
+                url,
+                viewport,
+                "failure" if failure else "stored",
+                regions=tuple(regions.on(url)) if regions and viewport == IMAGE_VIEWPORT else (),
+                watches=watches_on(url, viewport, settings),
+                capture_path=path,
+                captured_at=captured_at,
+                failure=failure,
+            )
 
 
 def _batched(items: pl.DataFrame) -> pl.DataFrame:
@@ -191,11 +162,7 @@ def _batched(items: pl.DataFrame) -> pl.DataFrame:
     A host's turn is never split between batches: its pages then share a tab, which saves a third
     of their cost. Short turns come last, so that the workers end together.
     """
-    keys = (
-        items.select("page_id", "host")
-        .with_row_index()
-        .filter(pl.col("page_id").is_first_distinct())
-    )
+    keys = items["page_id", "host"].with_row_index().filter(pl.col("page_id").is_first_distinct())
     size, place = batch_size(len(keys), FEWEST_BATCHES), pl.int_range(pl.len(), dtype=pl.Int32)
     keys = keys.select(
         "index", host=pl.col("index").min().over("host"), turn=place.over("host") // size

@@ -2,21 +2,22 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, model_validator
 
-from gazeline.inputs.fields import Location
-from gazeline.pipelines.settings import Settings
-from gazeline.saliency.models import model_name
-from gazeline.web.scoring import METHODS
-from gazeline.web.sites import Site, SiteOptions
-from gazeline.web.urls import is_http, normalise
-from gazeline.web.watches import Watch
+from gazeline.browser.options import BrowserOptions, CaptureOptions
+from gazeline.crawl.sites import Site, SiteOptions, SiteSettings
+from gazeline.elements.watches import Watch
+from gazeline.engine.settings import Settings, Unused
+from gazeline.inputs.locations import is_http
+from gazeline.inputs.options import Location, Options, setting
 
 
 def _site_keys(sites: dict[str, Site]) -> dict[str, Site]:
+    from gazeline.network.urls import normalise
+
     keyed = {}
     for name, site in sites.items():
         match = re.fullmatch(r"(?:https?://)?(\*\.)?([^/*@]+?)(:\d+)?/?", name)
@@ -29,71 +30,61 @@ def _site_keys(sites: dict[str, Site]) -> dict[str, Site]:
     return keyed
 
 
-class PagesSettings(Settings, SiteOptions):
-    model_config = Settings.model_config
-    SECTION: ClassVar[str] = "pages"
-    FREE_TO_CHANGE: ClassVar[set[str]] = Settings.FREE_TO_CHANGE | {
-        "browser",
-        "sandbox",
-        "tabs",
-        "per_host",
-        "delay_s",
-        "contact",
-        "retries",
-        "memory_mb",
-    }
+class ScoringOptions(Options):
+    TITLE = "Scoring"
 
-    model: str = ""
-    """The saliency model. Without it: `web`, or `itti` for the `inagaki` method."""
-    method: str = "elements"
+    model: str = setting("", "NAME")
+    """A saliency model's name or ONNX file. Without it: `web`, or `itti` for `inagaki`."""
+    method: str = setting("elements", "NAME")
     """How elements are ranked: `elements`, or the paper's `inagaki`."""
-    full_page: bool = False
-    """Capture the whole page, and score each screenful."""
-    regions: Location | None = None
+    regions: Location | None = setting(None, "FILE")
     """A file of boxes to score on pictures."""
-    from_run: str | None = None
-    """Score this run's captures again, with no browser."""
-    baseline: str | None = None
-    """Compare with this run. Without it, each page is compared with its last good capture."""
-    retry_of: str | None = None
-    """Do only the pages that failed in this run. `gazeline retry` sets it."""
-    min_change: float = Field(0.01, ge=0, le=1)
-    """The least gain or loss of share that is a change. It must be a fifth of the share too."""
-    watches: list[Watch] = Field(default_factory=list)
-    """Elements that matter, each in a `[[watches]]` table."""
-    fixations: int = Field(5, ge=0, le=50)
+    fixations: int = setting(5, ge=0, le=50)
     """How many fixations to predict on each screenful."""
-    timeout_s: float = Field(30, gt=0, le=600)
-    """The time limit of one page. Each further screenful adds 5 s."""
-    retries: int = Field(2, ge=0, le=10)
-    """How often a page is tried again after a server error, a lost connection or a time-out."""
-    settle_s: float = Field(2.5, ge=0, le=60)
-    """How far the page's own clock is run on after it has loaded. This takes no real time."""
-    cookie_banners: Literal["hide", "keep"] = "hide"
-    """Banners are hidden or left as they are; they are never accepted."""
-    offline: bool = False
-    """Let pages reach nothing but this machine."""
-    contact: str | None = Field(None, pattern=r"^[!-'*-~]+$")
-    """A URL or e-mail address to add to the User-Agent."""
-    browser: str | None = None
-    """The path of Chromium on the workers. Without it, it is looked for."""
-    sandbox: bool = True
-    """Chromium's sandbox. It is always off for root."""
-    tabs: int = Field(3, ge=1, le=32)
-    """Pages in progress on each local worker. On another cluster, its threads decide."""
-    memory_mb: int | None = Field(None, ge=1000)
-    """The size of a worker with its browser. Without it: 500 for each tab, and at least 1,500."""
-    sites: Annotated[dict[str, Site], AfterValidator(_site_keys)] = Field(default_factory=dict)
-    """Settings for single sites, by host."""
 
     @model_validator(mode="after")
     def _choose_model(self) -> Self:
+        from gazeline.elements.scoring import METHODS
+        from gazeline.saliency.models import model_name
+
         if self.method not in METHODS:
-            raise ValueError(
-                f"There is no method {self.method!r}. Choose from {', '.join(METHODS)}"
-            )
+            choices = ", ".join(METHODS)
+            raise ValueError(f"There is no method {self.method!r}. Choose from {choices}")
         self.model = model_name(self.model or METHODS[self.method].default_model)
         return self
+
+
+class ComparingOptions(Options):
+    TITLE = "Earlier runs"
+
+    from_run: str | None = setting(None, "ID")
+    """Score this run's captures again, with no browser."""
+    baseline: str | None = setting(None, "ID")
+    """Compare with this run. Without it, each page is compared with its last good capture."""
+    retry_of: str | None = setting(None, "ID")
+    """Do only the pages that failed in this run. `gazeline retry` sets it."""
+    min_change: float = setting(0.01, "SHARE", ge=0, le=1)
+    """The least gain or loss of share that is a change. It must be a fifth of the share too."""
+    watches: list[Watch] = setting([])
+    """Elements that matter, each in a `[[watches]]` table."""
+
+
+class PagesSettings(
+    CaptureOptions, ScoringOptions, ComparingOptions, SiteOptions, BrowserOptions, Settings
+):
+    retries: int = setting(2, ge=0, le=10, shapes_result=False)
+    """How often a page is tried again after a server error, a lost connection or a time-out."""
+    tabs: int = setting(3, ge=1, le=32, shapes_result=False)
+    """Pages in progress on each local worker. On another cluster, its threads decide."""
+    sites: Annotated[dict[str, Site], AfterValidator(_site_keys)] = setting({})
+    """Settings for single sites, by host."""
+
+    def unused(self) -> Unused:
+        yield from super().unused()
+        if self.scheduler:
+            yield ["tabs"], "with `scheduler`, whose workers' threads are the tabs"
+        if self.from_run:
+            yield SiteSettings.model_fields, "with `from_run`, which loads no page"
 
     @property
     def threads_per_worker(self) -> int:
@@ -113,20 +104,17 @@ class PagesSettings(Settings, SiteOptions):
         labels = host.split(".")
         hosts = [host, *("*." + ".".join(labels[at:]) for at in range(1, len(labels)))]
         return next(
-            (key for it in hosts for key in (f"{it}:{port}", it) if key in self.sites), None
+            (key for host in hosts for key in (f"{host}:{port}", host) if key in self.sites), None
         )
 
-    def site_for(self, url: str) -> Site:
-        """The general settings, with the site's own over them."""
+    def site_for(self, url: str) -> SiteSettings:
         return self._merged[self.site_key(url)]
 
     @cached_property
-    def _merged(self) -> dict[str | None, Site]:
-        general = Site(**{name: getattr(self, name) for name in SiteOptions.model_fields})
-        own: dict[str | None, Site] = {
-            key: general.model_copy(
-                update={name: getattr(site, name) for name in site.model_fields_set}
-            )
-            for key, site in self.sites.items()
-        }
-        return {None: general, **own}
+    def _merged(self) -> dict[str | None, SiteSettings]:
+        general = {name: value for name, value in self if name in SiteSettings.model_fields}
+        merged: dict[str | None, SiteSettings] = {None: SiteSettings(**general)}
+        for key, site in self.sites.items():
+            own = {name: getattr(site, name) for name in site.model_fields_set}
+            merged[key] = merged[None].model_copy(update=own)
+        return merged

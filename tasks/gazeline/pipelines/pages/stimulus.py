@@ -11,14 +11,17 @@ import cv2
 import numpy as np
 import polars as pl
 
+from gazeline.browser.scrubbing import scrubbed_elements
+from gazeline.browser.viewports import Viewport
+from gazeline.browser.visit import ELEMENT_SCHEMA, Capture, SelectorMatches
 from gazeline.drawing.marks import encode_png
 from gazeline.inputs.images import Rgb, decode_image, image_size
 from gazeline.redaction import Redactor
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
-from gazeline.web.scrubbing import scrubbed_elements
-from gazeline.web.viewports import Viewport
-from gazeline.web.visit import ELEMENT_SCHEMA, Capture, Sighting
+
+Save = Callable[[bytes, str], str]
+"""Keeps a file with this content and ending, and returns its name."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Stimulus:
     """Columns of `pages`."""
     elements: pl.DataFrame | None
     """None for a picture without boxes."""
-    sightings: dict[str, Sighting]
+    selector_matches: dict[str, SelectorMatches]
 
     def screens(self) -> list[tuple[int, int, int]]:
         """For each screenful: where its window starts, where its new rows start, and its end.
@@ -43,7 +46,7 @@ class Stimulus:
 
 
 @dataclass(frozen=True)
-class Packed:
+class LazyStimulus:
     """A stimulus whose pixels take no room yet."""
 
     size: tuple[int, int, int]
@@ -51,7 +54,7 @@ class Packed:
     unpack: Callable[[], Stimulus]
 
 
-def from_capture(capture: Capture, browser: str, files: ContentFiles) -> Packed:
+def from_capture(capture: Capture, browser: str, save: Save) -> LazyStimulus:
     width, step = image_size(capture.screens[0].png, "The screenshot")
     height = sum(step - screen.repeated_px for screen in capture.screens)
 
@@ -70,15 +73,15 @@ def from_capture(capture: Capture, browser: str, files: ContentFiles) -> Packed:
         facts = {name: getattr(capture, name) for name in told} | {
             "browser": browser,
             "screen_height": step,
-            "screenshot_path": files.add(png, ".png"),
-            "html_path": files.add(_zipped(capture.html), ".html.gz"),
+            "screenshot_path": save(png, ".png"),
+            "html_path": save(_zipped(capture.html), ".html.gz"),
         }
-        return _stored(image, facts, capture.elements, capture.sightings, files)
+        return _stored(image, facts, capture.elements, capture.selector_matches, save)
 
-    return Packed((width, height, step), unpack)
+    return LazyStimulus((width, height, step), unpack)
 
 
-def from_picture(data: bytes, name: str, screen: Viewport | None, files: ContentFiles) -> Packed:
+def from_picture(data: bytes, name: str, screen: Viewport | None, save: Save) -> LazyStimulus:
     """With a `screen`, a tall picture is cut into screenfuls of its shape."""
     width, height = image_size(data, name)
     step = max(200, round(width * screen.height_px / screen.width_px)) if screen else height
@@ -88,28 +91,27 @@ def from_picture(data: bytes, name: str, screen: Viewport | None, files: Content
         # Encoding it anew leaves the file's metadata behind, and its pixels as they were scored.
         facts = {
             "screen_height": min(step, len(image)),
-            "screenshot_path": files.add(encode_png(image), ".png"),
+            "screenshot_path": save(encode_png(image), ".png"),
         }
-        return _stored(image, facts, None, {}, files)
+        return _stored(image, facts, None, {}, save)
 
-    return Packed((width, height, min(step, height)), unpack)
+    return LazyStimulus((width, height, min(step, height)), unpack)
 
 
-def from_store(files: ContentFiles, capture_path: str, captured_at: str | None = None) -> Packed:
+def from_store(
+    files: ContentFiles, capture_path: str, captured_at: datetime | None = None
+) -> LazyStimulus:
     """Raises `BadFileError` if one of the capture's files is missing or damaged."""
     record = json.loads(gzip.decompress(files.read(capture_path)))
     # An earlier release knew fewer kinds of secret, and its captures must not hand them on.
     redactor, facts, elements = Redactor(), record["facts"], record["elements"]
-    facts |= {it: redactor(facts[it]) for it in ("final_url", "title", "text") if it in facts}
+    facts |= {key: redactor(facts[key]) for key in ("final_url", "title", "text") if key in facts}
     if elements is not None:
         facts["notes"] = list(map(redactor, facts["notes"]))
         elements = scrubbed_elements(pl.DataFrame(elements, ELEMENT_SCHEMA), redactor)
-    facts |= {
-        "capture_path": capture_path,
-        "captured_at": captured_at and datetime.fromisoformat(captured_at),
-    }
+    facts |= {"capture_path": capture_path, "captured_at": captured_at}
     png = files.read(facts["screenshot_path"])
-    return Packed(
+    return LazyStimulus(
         (*image_size(png, facts["screenshot_path"]), facts["screen_height"]),
         lambda: Stimulus(decode_screenshot(png), facts, elements, record["sightings"]),
     )
@@ -148,17 +150,17 @@ def _stored(
     image: Rgb,
     facts: dict[str, Any],
     elements: pl.DataFrame | None,
-    sightings: dict[str, Sighting],
-    files: ContentFiles,
+    selector_matches: dict[str, SelectorMatches],
+    save: Save,
 ) -> Stimulus:
     columns = None if elements is None else elements.to_dict(as_series=False)
-    path = files.add(
-        _zipped(json.dumps({"facts": facts, "elements": columns, "sightings": sightings})),
+    # "sightings" is the stored name of the selectors' matches.
+    path = save(
+        _zipped(json.dumps({"facts": facts, "elements": columns, "sightings": selector_matches})),
         ".json.gz",
     )
-    return Stimulus(
-        image, facts | {"capture_path": path, "captured_at": datetime.now(UTC)}, elements, sightings
-    )
+    stored = {"capture_path": path, "captured_at": datetime.now(UTC)}
+    return Stimulus(image, facts | stored, elements, selector_matches)
 
 
 def _zipped(text: str) -> bytes:

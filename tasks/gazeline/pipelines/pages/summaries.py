@@ -1,13 +1,23 @@
-"""What the report, the terminal and the dashboard show of a run's changes."""
+"""What the report, the terminal and the dashboard show of a run."""
 
 import itertools
+from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 from polars import col
 
+from gazeline.drawing.region_map import TOP
+from gazeline.pipelines.pages.tables import (
+    ELEMENT_CHANGES,
+    ELEMENTS,
+    MISSING_PAGES,
+    PAGES,
+    SCANPATHS,
+)
 from gazeline.store.reading import read_chunks, read_rows
 from gazeline.store.run import Run
-from gazeline.store.tables.pages import ELEMENT_CHANGES, MISSING_PAGES, PAGES
+from gazeline.store.table import Table
 
 NOT_COMPARED = "Not compared with its last capture:"
 MOST_NAMED = 5
@@ -17,17 +27,10 @@ def biggest_changes(run: Run, most: int) -> tuple[pl.DataFrame, int]:
     """The largest rows of `element_changes` with their pages, and how many rows there are."""
     best, count = ELEMENT_CHANGES.empty(), 0
     for chunk in read_chunks(run, ELEMENT_CHANGES):
-        best, count = (
-            pl.concat([best, chunk])
-            .sort(-col("share_change").abs(), maintain_order=True)
-            .head(most),
-            count + len(chunk),
-        )
-    pages = (
-        read_rows(run, PAGES, col("page_id").is_in(best["page_id"].to_list()))
-        if count
-        else PAGES.empty()
-    )
+        best = pl.concat([best, chunk]).sort(-col("share_change").abs(), maintain_order=True)
+        best, count = best.head(most), count + len(chunk)
+    is_among_best = col("page_id").is_in(best["page_id"].to_list())
+    pages = read_rows(run, PAGES, is_among_best) if count else PAGES.empty()
     about = pages["page_id", "url", "title", "viewport", "compared_run_id", "change_map_path"]
     return best.join(about, "page_id", maintain_order="left"), count
 
@@ -42,11 +45,10 @@ def first_missing(run: Run, most: int) -> tuple[pl.DataFrame, int]:
 
 def gaps(run: Run) -> list[str]:
     """Sentences on the pages that were captured before, and are missing or not compared."""
+    chunks = itertools.chain([PAGES.empty()], read_chunks(run, PAGES, ["url", "notes"]))
+    note = col("notes").list.last().alias("note")
     pages = pl.concat(
-        chunk.select("url", note=col("notes").list.last()).filter(
-            col("note").str.starts_with(NOT_COMPARED)
-        )
-        for chunk in itertools.chain([PAGES.empty()], read_chunks(run, PAGES, ["url", "notes"]))
+        own.filter(note.str.starts_with(NOT_COMPARED)).select("url", note) for own in chunks
     )
     lines, (missing, count) = [], first_missing(run, MOST_NAMED)
     if count:
@@ -57,3 +59,34 @@ def gaps(run: Run) -> list[str]:
     if len(pages) > MOST_NAMED:
         lines.append(f"In all, {len(pages):,} pages were not compared. See `pages.notes`.")
     return lines
+
+
+def first_pages(run: Run, most: int) -> list[dict[str, Any]]:
+    """Rows of `pages` that are ok, each with its `top` elements and its `fixations`."""
+    pages: dict[str, dict[str, Any]] = {}
+    for chunk in read_chunks(
+        run, PAGES, [name for name in PAGES.arrow_schema.names if name != "text"]
+    ):
+        for page in (
+            chunk.filter(pl.col("status") == "ok").head(most - len(pages)).iter_rows(named=True)
+        ):
+            pages[page["page_id"]] = page | {"top": [], "fixations": []}
+        if len(pages) == most:
+            break
+    for element in _rows_of(run, ELEMENTS, list(pages), pl.col("rank") <= TOP):
+        pages[element["page_id"]]["top"].append(element)
+    for fixation in _rows_of(run, SCANPATHS, list(pages), pl.lit(True)):
+        pages[fixation["page_id"]]["fixations"].append(fixation)
+    for page in pages.values():
+        page["top"].sort(key=lambda element: (element["screen"], element["rank"]))
+    return list(pages.values())
+
+
+def _rows_of(
+    run: Run, table: Table, page_ids: list[str], wanted: pl.Expr
+) -> Iterable[dict[str, Any]]:
+    for chunk in read_chunks(run, table):
+        ours = chunk.filter(pl.col("page_id").is_in(page_ids))
+        yield from ours.filter(wanted).iter_rows(named=True)
+        if len(ours) < len(chunk):  # All tables are in the order of the plan.
+            return

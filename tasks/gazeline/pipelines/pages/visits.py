@@ -2,26 +2,29 @@
 
 import functools
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from gazeline.engine.dispatch import NO_HOST
+from gazeline.browser.browser import Browser
+from gazeline.browser.viewports import parse_viewport
+from gazeline.browser.visit import Capture, Visit
+from gazeline.crawl.fetcher import Fetcher, Response
+from gazeline.crawl.politeness import RateLimit, limited_host, rate_limit_for
+from gazeline.crawl.robots import Robots, RobotsCache, fetch_robots
+from gazeline.engine.tasks import NO_HOST
+from gazeline.engine.throttling import within_limit
 from gazeline.errors import InputError, ItemError
-from gazeline.inputs.files import Files, is_s3
+from gazeline.inputs.files import Files
+from gazeline.inputs.locations import is_http, is_s3
+from gazeline.network.urls import host_of, origin_of
 from gazeline.pipelines.pages.credentials import Credentials
-from gazeline.pipelines.pages.watching import watches_of
-from gazeline.pipelines.politeness import in_turn
+from gazeline.pipelines.pages.items import PageItem
+from gazeline.pipelines.pages.stimulus import LazyStimulus, Save, from_capture, from_picture
 from gazeline.redaction import redact_text
-from gazeline.store.run import Item
-from gazeline.web.browser import Browser
-from gazeline.web.fetcher import Fetcher, Response
-from gazeline.web.manners import Pace, limited_host, pace_for
-from gazeline.web.robots import Robots, RobotsCache, fetch_robots
-from gazeline.web.urls import host_of, is_http, origin_of
-from gazeline.web.viewports import parse_viewport
-from gazeline.web.visit import Capture, Visit
 
 # A page's scripts read with the worker's credentials, so they get only what pages are made of.
 _PAGE_PARTS = re.compile(
@@ -29,80 +32,88 @@ _PAGE_PARTS = re.compile(
 )
 
 
-def host_of_item(item: Item) -> str:
-    return (
-        limited_host(item["address"])
-        if item["kind"] == "page" and is_http(item["address"])
-        else NO_HOST
-    )
+def host_of_item(item: PageItem) -> str:
+    return limited_host(item.address) if item.kind == "page" and is_http(item.address) else NO_HOST
 
 
+@dataclass
 class Visitor:
-    def __init__(self, credentials: Credentials, files: Files, memory_mb: float) -> None:
-        self._credentials, self._settings, self._files = credentials, credentials.settings, files
-        self.browser = Browser(self._settings.browser, self._settings.sandbox, memory_mb)
-        self._robots = RobotsCache()
+    credentials: Credentials
+    files: Files
+    browser: Browser
+    throttle: Callable[[RateLimit, Callable[[], Any]], Any] = within_limit
+    robots: RobotsCache = field(default_factory=RobotsCache)
 
-    def capture(self, item: Item) -> Capture:
-        address, login = item["address"], None
-        if key := item.get("secret"):
-            address, login = self._credentials.restore(key)
-        visit = self._credentials.visit(address, item["named"], login)
+    def fetch(self, item: PageItem, save: Save) -> LazyStimulus:
+        """Capture a page, or read a picture."""
+        if item.kind == "page":
+            return from_capture(self._capture(item), self.browser.version(), save)
+        settings = self.credentials.settings
+        screen = parse_viewport(settings.viewports[0]) if settings.full_page else None
+        return from_picture(self.files.read(item.address), item.url, screen, save)
+
+    def _capture(self, item: PageItem) -> Capture:
+        address, login = (
+            self.credentials.restore(item.secret) if item.secret else (item.address, None)
+        )
+        visit = self.credentials.visit(address, item.named, login)
+        own = {
+            "wait_for": item.wait_for or visit.options.wait_for,
+            "hide": [*visit.options.hide, *filter(None, [item.hide])],
+        }
         visit = replace(
             visit,
-            viewport=parse_viewport(item["viewport"]),
-            wait_for=item["wait_for"] or visit.wait_for,
-            hide=(*visit.hide, *filter(None, [item["hide"]])),
-            watched=tuple(dict.fromkeys(it.selector for it in watches_of(item))),
+            options=visit.options.model_copy(update=own),
+            viewport=parse_viewport(item.viewport),
+            watched=tuple(dict.fromkeys(watch.selector for watch in item.watches)),
         )
         if is_http(address):
             return self._capture_on_web(address, visit)
-        self._files.read(address)  # For its clear error.
+        self.files.read(address)  # For its clear error.
         if not is_s3(address):
             return self.browser.capture(replace(visit, url=Path(address).as_uri()))
         bucket, _, key = address.removeprefix("s3://").partition("/")
         serve = functools.partial(self._read_from_bucket, bucket)
-        capture = self.browser.capture(
-            replace(
-                visit, url=f"https://{bucket}.s3.invalid/{quote(key)}", named=False, serve=serve
-            )
-        )
+        url = f"https://{bucket}.s3.invalid/{quote(key)}"
+        capture = self.browser.capture(replace(visit, url=url, named=False, serve=serve))
         return replace(capture, final_url=address, http_status=None)
 
     def _capture_on_web(self, url: str, visit: Visit) -> Capture:
-        site, robots = self._settings.site_for(url), Robots()
+        site, robots = self.credentials.settings.site_for(url), Robots()
         if site.obey_robots:
-            robots = self._robots_of(url, visit, pace_for(url, site))
+            robots = self._robots_of(url, visit, rate_limit_for(url, site))
             robots.check(url)
             visit = replace(visit, check_redirect=functools.partial(self._check_redirect, visit))
-        pace = pace_for(url, site, robots.crawl_delay_s)
-        return in_turn(pace, lambda: self.browser.capture(visit))
+        limit = rate_limit_for(url, site, robots.crawl_delay_s)
+        capture: Capture = self.throttle(limit, lambda: self.browser.capture(visit))
+        return capture
 
     def _check_redirect(self, visit: Visit, url: str) -> None:
-        if self._settings.site_for(url).obey_robots:
+        if self.credentials.settings.site_for(url).obey_robots:
             try:
                 self._robots_of(url, visit, None).check(url)
             except ItemError as refusal:
                 cause = f"It redirects to {redact_text(url)}. {refusal}"
                 raise ItemError(refusal.status, cause, refusal.transient and "item") from None
 
-    def _robots_of(self, url: str, visit: Visit, pace: Pace | None) -> Robots:
-        """Without a pace, the request is part of a visit that has its turn already."""
+    def _robots_of(self, url: str, visit: Visit, limit: RateLimit | None) -> Robots:
+        """Without a limit, the request is part of a visit that has its turn already."""
 
         def fetch() -> Robots:
             with Fetcher(visit) as fetcher:
 
                 def get(url: str, limit_bytes: int) -> Response:
                     request = functools.partial(fetcher.get, url, limit_bytes)
-                    return in_turn(pace, request) if pace else request()
+                    response: Response = self.throttle(limit, request) if limit else request()
+                    return response
 
                 return fetch_robots(origin_of(url), get)
 
         # What a visit may reach depends on the host that it started from.
-        return self._robots.get((origin_of(url), visit.named and host_of(visit.url)), fetch)
+        return self.robots.get((origin_of(url), visit.named and host_of(visit.url)), fetch)
 
     def _read_from_bucket(self, bucket: str, path: str) -> bytes | None:
         with suppress(InputError):
             if _PAGE_PARTS.search(path):
-                return self._files.read(f"s3://{bucket}{path}")
+                return self.files.read(f"s3://{bucket}{path}")
         return None

@@ -2,26 +2,27 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import polars as pl
 from polars import col
 
+from gazeline.elements.watches import Watch
+from gazeline.engine.round import Request
 from gazeline.errors import GazelineError, WatchError
 from gazeline.pipelines.pages.baselines import redacted
+from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.missing import missing_pages
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pipeline import Request
+from gazeline.pipelines.pages.tables import DISCOVER, MISSING_PAGES, WATCHES
 from gazeline.redaction import redact_text
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
 from gazeline.store.reading import read_rows
-from gazeline.store.run import Item, Run
+from gazeline.store.run import Run
+from gazeline.store.run_tables import FAILURES
 from gazeline.store.store import BadFileError
-from gazeline.store.tables.pages import DISCOVER, MISSING_PAGES, WATCHES
-from gazeline.store.tables.runs import FAILURES
-from gazeline.web.watches import Watch
 
 _SCHEMA = WATCHES.empty().drop("run_id").schema
 _REASONS = {
@@ -37,52 +38,32 @@ _REASONS = {
 logger = logging.getLogger(__name__)
 
 
-def planned_watches(
-    settings: PagesSettings, item: Item, from_catalogue: Watch | None = None
-) -> str | None:
-    """The item's column `watches`: a line of JSON for each."""
-    address = item.get("address") or item["url"]
-    own = [it for it in settings.watches if it.covers(address, item["viewport"])]
-    return (
-        "\n".join(
-            it.model_copy(update={"url": redact_text(it.url)}).model_dump_json(
-                exclude_defaults=True
-            )
-            for it in filter(None, [*own, from_catalogue])
-        )
-        or None
-    )
+def watches_on(
+    address: str, viewport: str, settings: PagesSettings, from_catalogue: Watch | None = None
+) -> tuple[Watch, ...]:
+    """The page's watches, with no secret in their patterns."""
+    own = [watch for watch in settings.watches if watch.covers(address, viewport)]
+    own += [from_catalogue] if from_catalogue else []
+    return tuple(watch.model_copy(update={"url": redact_text(watch.url)}) for watch in own)
 
 
-def watches_of(item: Item) -> list[Watch]:
-    return list(
-        dict.fromkeys(
-            map(Watch.model_validate_json, filter(None, (item.get("watches") or "").split("\n")))
-        )
-    )
-
-
-def watch_rows(item: Item, outcomes: list[dict[str, Any]]) -> Rows:
-    page = {name: item[name] for name in ("page_id", "url", "viewport")}
+def watch_rows(item: PageItem, outcome_of: Callable[[Watch], dict[str, Any]]) -> Rows:
     rows = [
-        _row(watch, number, page | outcome)
-        for number, (watch, outcome) in enumerate(zip(watches_of(item), outcomes, strict=True), 1)
+        _row(watch, number, item.key_columns | outcome_of(watch))
+        for number, watch in enumerate(dict.fromkeys(item.watches), 1)
     ]
     return {WATCHES.name: pl.DataFrame(rows, _SCHEMA)} if rows else {}
 
 
-def conclude(request: Request[PagesSettings]) -> Iterator[Rows]:
+def aggregate(request: Request[PagesSettings]) -> Iterator[Rows]:
     """The missing pages, and the watches that have lost their pages or fit none."""
     earlier, missing = missing_pages(request.run, request.settings)
     yield {MISSING_PAGES.name: missing}
     if request.settings.retry_of:  # Its watches are for the whole job, of which this is a part.
         return
     watches, key = request.settings.watches, ["selector", "pattern"]
-    used = {
-        row
-        for rows in (staged_rows(request.run, WATCHES.name) if watches else ())
-        for row in rows[key].unique().rows()
-    }
+    chunks = staged_rows(request.run, WATCHES.name) if watches else ()
+    used = {row for rows in chunks for row in rows[key].unique().rows()}
     names = [(watch.selector, redact_text(watch.url)) for watch in watches]
     if earlier and (watches or len(missing)):
         lost = _lost_watches(earlier, missing, watches, set(names) - used)
@@ -90,7 +71,7 @@ def conclude(request: Request[PagesSettings]) -> Iterator[Rows]:
         yield {WATCHES.name: lost}
     # A pattern that has never fitted a page may be meant for another job, so it is only recorded.
     idle = [watch for watch, name in zip(watches, names, strict=True) if name not in used]
-    rows = [_row(it, number, {"status": "no_page"}) for number, it in enumerate(idle, 1)]
+    rows = [_row(watch, number, {"status": "no_page"}) for number, watch in enumerate(idle, 1)]
     yield {WATCHES.name: pl.DataFrame(rows, _SCHEMA)}
 
 
@@ -100,9 +81,9 @@ def _lost_watches(
     """Last night's watches on the missing pages. One that has no page left stays broken."""
     name = pl.concat_str("selector", "pattern", separator="\n")
     dropped = {
-        f"{it['selector']}\n{it.get('url', '*')}"
-        for it in json.loads((earlier.record() or {})["settings"])["watches"]
-    } - {f"{it.selector}\n{redact_text(it.url)}" for it in watches}
+        f"{watch['selector']}\n{watch.get('url', '*')}"
+        for watch in json.loads((earlier.record() or {})["settings"])["watches"]
+    } - {f"{watch.selector}\n{redact_text(watch.url)}" for watch in watches}
     is_new = col("page_id").is_in(missing["page_id"].implode()) & ~name.is_in(list(dropped))
     is_lasting = (col("status") == "page_missing") & name.is_in(list(map("\n".join, idle)))
     try:

@@ -1,33 +1,14 @@
-"""The `terms` pipeline: extract by page, index by shard, then search and weigh by page."""
+"""The `terms` pipeline: extract by page, index by shard, then search and weight by page."""
 
-from gazeline.pipelines.pipeline import Pipeline, Round
-from gazeline.pipelines.terms import extraction, indexing, weighing
-from gazeline.pipelines.terms.plan import plan_pages
-from gazeline.pipelines.terms.report import render_report
+from gazeline.engine.pipeline import Pipeline
 from gazeline.pipelines.terms.settings import TermsSettings
 
 PIPELINE = Pipeline(
-    name="terms",
+    package=__name__,
+    summary="Say what pages are about, what their words mean, and whether people look there.",
+    sources="HTML, text or JSON Lines files, or folders. Without them, the store's pages.",
     settings=TermsSettings,
-    rounds=(
-        Round(
-            ("page to read", "pages to read"),
-            plan_pages,
-            extraction.prepare,
-            extraction.failure_rows,
-        ),
-        Round(
-            ("shard to index", "shards to index"),
-            indexing.plan,
-            indexing.prepare,
-            indexing.failure_rows,
-        ),
-        Round(
-            ("page to weigh", "pages to weigh"),
-            weighing.plan,
-            weighing.prepare,
-            extraction.failure_rows,
-        ),
-    ),
-    report=render_report,
+    round_names=("extraction", "indexing", "weighting"),
+    main_tables=("page_terms", "term_vectors", "term_background"),
+    follows="pages",
 )

@@ -1,26 +1,24 @@
 """Explain any word of one page of a finished run."""
 
 import json
-import time
 from collections.abc import Callable
 from typing import Any
 
 from polars import col
 
 from gazeline.errors import GazelineError, InputError
-from gazeline.inputs.files import absolute
-from gazeline.pipelines.terms.library import Library, explanation_rows
+from gazeline.inputs.locations import absolute
+from gazeline.pipelines.terms.search_session import SearchSession, explanation_rows
 from gazeline.pipelines.terms.settings import TermsSettings
+from gazeline.pipelines.terms.tables import TERM_INDEXES, TERM_PAGES
 from gazeline.redaction import redact
 from gazeline.store.parts import Rows
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
-from gazeline.store.tables.terms import TERM_INDEXES, TERM_PAGES
 from gazeline.terms.page import Page
 from gazeline.terms.phrases import key_within
 from gazeline.terms.search import Query, Term
 from gazeline.terms.senses import read_dictionaries
-from gazeline.web.manners import Pace, with_backoff
 
 
 def find_page(run: Run, given: str) -> dict[str, Any]:
@@ -49,10 +47,10 @@ def explain(run: Run, row: dict[str, Any], word: str, settings: TermsSettings) -
         run.store.files, settings.dictionaries or recorded["dictionaries"]
     )
     shards = read_rows(run, TERM_INDEXES)["index_path"].to_list()
-    with Library(run.store, shards, settings, own_words, _one_at_a_time) as library:
-        page, explainer = library.index.page(row["page_id"]), library.explainer(row["language"])
+    with SearchSession(run.store, shards, settings, own_words) as session:
+        page, explainer = session.index.page(row["page_id"]), session.explainer(row["language"])
         asked, principal = (
-            _term(it, page, explainer.language.streams) for it in (word, row["principal_term"])
+            _term(text, page, explainer.language.streams) for text in (word, row["principal_term"])
         )
         [explanation] = explainer.explain([Query.of(page, asked, principal)])
     if explanation.failure:
@@ -64,10 +62,3 @@ def _term(word: str, page: Page, streams: Callable[[list[str]], list[str]]) -> T
     if not (key := key_within(streams([word])[0], page.keys)):
         raise InputError(f"{word!r} has no letters or digits to search for.")
     return Term(word, key)
-
-
-def _one_at_a_time(pace: Pace, request: Callable[[], Any]) -> Any:
-    try:
-        return with_backoff(request, time.sleep)
-    finally:
-        time.sleep(pace.gap_s)

@@ -1,27 +1,25 @@
 """The first round: each page's words, its candidate terms, and the words of its elements."""
 
 import functools
-import json
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from gazeline.engine.job import BatchProcessor, Processor, Stopwatch
+from gazeline.engine.processor import BatchProcessor, StageTimer
+from gazeline.engine.round import Round, failure_row
 from gazeline.errors import InputError, ItemError
-from gazeline.pipelines.pipeline import Request, failure_row
-from gazeline.pipelines.terms.plan import BATCH_CHARACTERS
+from gazeline.pipelines.terms.items import ENTRIES, Entry, TextItem
+from gazeline.pipelines.terms.plan import BATCH_CHARACTERS, plan_pages
 from gazeline.pipelines.terms.reading import read_page
 from gazeline.pipelines.terms.settings import TermsSettings
-from gazeline.pipelines.terms.sources import Entry
+from gazeline.pipelines.terms.tables import TERM_PAGES
 from gazeline.store.parts import Rows
-from gazeline.store.run import Item, Manifest
-from gazeline.store.store import Store
-from gazeline.store.tables.terms import TERM_PAGES
+from gazeline.store.run import Run
 from gazeline.terms.languages import LANGUAGES, Language
 from gazeline.terms.page import Page, with_keys
-from gazeline.terms.phrases import spelt
+from gazeline.terms.phrases import with_surface_forms
 from gazeline.terms.ranking import candidates
 
 READ, CANDIDATES, ELEMENTS = "_read", "_candidates", "_elements"
@@ -33,31 +31,27 @@ _FACTS = pl.Schema(
 Group = list[tuple[Entry, Page]]
 
 
-def prepare(request: Request[TermsSettings], manifest: Manifest) -> Callable[[], Processor]:
-    return functools.partial(Extractor, request.run.store, request.settings.language)
-
-
-def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
-    page = {"page_id": item["page_id"], "url": item["url"], "status": failure.status}
+def failure_rows(item: TextItem, stage: str, failure: ItemError) -> Rows:
+    page = {"page_id": item.page_id, "url": item.url, "status": failure.status}
     return {
         TERM_PAGES.name: pl.DataFrame([page]),
-        **failure_row(item["page_id"], item["url"], stage, failure),
+        **failure_row(item.page_id, item.url, stage, failure),
     }
 
 
-class Extractor(BatchProcessor):
-    def __init__(self, store: Store, language: str | None) -> None:
-        self._store, self._language = store, language
+class Extractor(BatchProcessor[TextItem]):
+    def __init__(self, run: Run, settings: TermsSettings) -> None:
+        self._store, self._language = run.store, settings.language
         self._entries = functools.lru_cache(2)(
-            lambda name: json.loads(zlib.decompress(store.get(name)))
+            lambda name: ENTRIES.validate_json(zlib.decompress(run.store.get(name)))
         )
 
-    def process_all(self, items: Sequence[Item], watch: Stopwatch) -> Iterator[Rows]:
+    def process_all(self, items: Sequence[TextItem], timer: StageTimer) -> Iterator[Rows]:
         groups: dict[str, Group] = defaultdict(list)
         sizes: dict[str, int] = defaultdict(int)
-        with watch.stage("extract"):
+        with timer.stage("extract"):
             for item in items:
-                entry = self._entries(item["entries"])[item["page_id"]]
+                entry = self._entries(item.entries)[item.page_id]
                 try:
                     page = read_page(entry, self._store, self._language)
                 except InputError as error:
@@ -80,7 +74,7 @@ class Extractor(BatchProcessor):
 
 def _facts(group: Group) -> pl.DataFrame:
     rows = [
-        (entry["page_id"], entry["url"], page.title, page.language, *map(entry.get, _FROM_CAPTURE))
+        (entry.page_id, entry.url, page.title, page.language, *map(vars(entry).get, _FROM_CAPTURE))
         for entry, page in group
     ]
     return pl.DataFrame(rows, _FACTS, orient="row")
@@ -89,25 +83,17 @@ def _facts(group: Group) -> pl.DataFrame:
 def _analysed(group: Group, language: Language) -> Rows:
     pages, tokens = with_keys([page for _, page in group], language)
     read = _facts(group).with_columns(page=pl.Series([page.to_bytes() for page in pages]))
-    phrases = spelt(candidates(tokens, language), tokens)
+    phrases = with_surface_forms(candidates(tokens, language), tokens)
     shown = [
-        (entry["page_id"], text, share * (screen == 1), share / entry["screens"])
+        (entry.page_id, text, share * (screen == 1), share / entry.screens)
         for entry, _ in group
-        for text, screen, share in entry.get("elements", ())
+        for text, screen, share in entry.elements
     ]
-    schema = {
-        "page_id": pl.String,
-        "keys": pl.String,
-        "first_screen_share": pl.Float64,
-        "attention_share": pl.Float64,
-    }
+    schema = {"page_id": str, "keys": str, "first_screen_share": float, "attention_share": float}
     elements = pl.DataFrame(shown, schema, orient="row")
-    return {
-        READ: read,
-        CANDIDATES: phrases.with_columns(text=read["page_id"].gather(phrases["text"])).drop(
-            "at", "name"
-        ),
-        ELEMENTS: elements.with_columns(
-            keys=pl.Series(language.streams(elements["keys"].to_list()), dtype=pl.String)
-        ),
-    }
+    phrases = phrases.with_columns(text=read["page_id"].gather(phrases["text"])).drop("at", "name")
+    keys = pl.Series(language.streams(elements["keys"].to_list()), dtype=pl.String)
+    return {READ: read, CANDIDATES: phrases, ELEMENTS: elements.with_columns(keys=keys)}
+
+
+ROUND = Round(("page to read", "pages to read"), TextItem, plan_pages, Extractor, failure_rows)

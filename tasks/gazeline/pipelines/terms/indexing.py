@@ -1,26 +1,27 @@
 """The second round: a search index, with its document frequencies, for each shard of the pages."""
 
-import functools
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 
-from gazeline.engine.job import Processor, Stopwatch
+from gazeline.engine.items import to_frame
+from gazeline.engine.processor import Processor, StageTimer
+from gazeline.engine.round import Plan, Request, Round, in_batches
 from gazeline.errors import GazelineError, ItemError
-from gazeline.inputs.files import is_s3
-from gazeline.pipelines.pipeline import Plan, Request, in_batches
+from gazeline.inputs.locations import is_s3
 from gazeline.pipelines.terms.extraction import READ
+from gazeline.pipelines.terms.items import Shard
 from gazeline.pipelines.terms.settings import TermsSettings
+from gazeline.pipelines.terms.tables import TERM_INDEXES
 from gazeline.store.content import content_name, file_key
 from gazeline.store.parts import Rows
-from gazeline.store.publish import read_parts
-from gazeline.store.run import Item, Manifest, Run
+from gazeline.store.publish import staged_rows
+from gazeline.store.run import Run
 from gazeline.store.store import Store
-from gazeline.store.tables.terms import TERM_INDEXES
 from gazeline.terms.page import Page
 from gazeline.terms.search.embedded import Index, build_shard
 
@@ -31,25 +32,21 @@ def plan(request: Request[TermsSettings]) -> Plan:
     first = request.run.in_round(0).planned()
     shards = -(-first.items // SHARD_PAGES)
     edges = [first.batches * shard // shards for shard in range(shards + 1)]
-    items = pl.DataFrame({"shard": range(shards), "start": edges[:-1], "stop": edges[1:]})
-    return Plan(in_batches(items, 1))
+    items = (Shard(number, edges[number], edges[number + 1]) for number in range(shards))
+    return Plan(in_batches(to_frame(Shard, items), 1))
 
 
-def prepare(request: Request[TermsSettings], manifest: Manifest) -> Callable[[], Processor]:
-    return functools.partial(Indexer, request.run.in_round(0))
-
-
-def failure_rows(item: Item, stage: str, failure: ItemError) -> Rows:
+def failure_rows(item: Shard, stage: str, failure: ItemError) -> Rows:
     """Without one shard, every page's weights would be wrong."""
-    raise GazelineError(f"Shard {item['shard']} of the index could not be built: {failure}")
+    raise GazelineError(f"Shard {item.number} of the index could not be built: {failure}")
 
 
-class Indexer:
-    def __init__(self, first_round: Run) -> None:
-        self._run = first_round
+class Indexer(Processor[Shard]):
+    def __init__(self, run: Run, settings: TermsSettings) -> None:
+        self._run = run.in_round(0)
 
-    def process(self, item: Item, watch: Stopwatch) -> Rows:
-        with watch.stage("index"), tempfile.TemporaryDirectory(prefix="gazeline-") as scratch:
+    def process(self, item: Shard, timer: StageTimer) -> Rows:
+        with timer.stage("index"), tempfile.TemporaryDirectory(prefix="gazeline-") as scratch:
             count = build_shard(path := Path(scratch, "shard"), self._pages(item))
             with path.open("rb") as file:
                 name = content_name(file_key(file), ".sqlite")
@@ -57,20 +54,13 @@ class Indexer:
                     file.seek(0)
                     with self._run.store.create(name) as stored:
                         shutil.copyfileobj(file, stored)
-        return {
-            TERM_INDEXES.name: pl.DataFrame(
-                [{"shard": item["shard"], "pages": count, "index_path": name}]
-            )
-        }
+        row = {"shard": item.number, "pages": count, "index_path": name}
+        return {TERM_INDEXES.name: pl.DataFrame([row])}
 
-    def close(self) -> None:
-        """It holds nothing between shards."""
-
-    def _pages(self, item: Item) -> Iterator[tuple[str, Page]]:
-        for part in read_parts(self._run, [READ], range(item["start"], item["stop"])):
-            if READ in part.tables:
-                for page_id, data in pl.DataFrame(part.tables[READ])["page_id", "page"].iter_rows():
-                    yield page_id, Page.from_bytes(data)
+    def _pages(self, item: Shard) -> Iterator[tuple[str, Page]]:
+        for rows in staged_rows(self._run, READ, range(item.start, item.stop)):
+            for page_id, data in rows["page_id", "page"].iter_rows():
+                yield page_id, Page.from_bytes(data)
 
 
 def open_index(store: Store, names: Sequence[str], stack: ExitStack) -> Index:
@@ -87,3 +77,6 @@ def open_index(store: Store, names: Sequence[str], stack: ExitStack) -> Index:
     index = Index(paths)
     stack.callback(index.close)
     return index
+
+
+ROUND = Round(("shard to index", "shards to index"), Shard, plan, Indexer, failure_rows)

@@ -1,6 +1,5 @@
 """From sources to batches. Each batch's entries wait in a file, so that the plan stays small."""
 
-import json
 import logging
 import uuid
 import zlib
@@ -8,14 +7,16 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from gazeline.engine.items import to_frame
+from gazeline.engine.round import Plan, Request
 from gazeline.errors import InputError
-from gazeline.pipelines.pipeline import Plan, Request
+from gazeline.pipelines.pages.tables import ELEMENTS, PAGES
+from gazeline.pipelines.terms.items import ENTRIES, Entry, TextItem
 from gazeline.pipelines.terms.settings import TermsSettings
-from gazeline.pipelines.terms.sources import Entry, captured_pages, given_pages
+from gazeline.pipelines.terms.sources import captured_pages, given_pages
 from gazeline.store.reading import finished_run, latest_run, run_records, table_files
 from gazeline.store.run import Run
 from gazeline.store.store import BadFileError, Store
-from gazeline.store.tables.pages import ELEMENTS, PAGES
 from gazeline.terms.senses import read_dictionaries
 
 BATCH_PAGES, BATCH_CHARACTERS = 200, 2_000_000
@@ -40,11 +41,10 @@ def plan_pages(request: Request[TermsSettings]) -> Plan:
     most = BATCH_PAGES if settings.search == "embedded" else SEARCHING_BATCH_PAGES
     for number, batch in enumerate(_batches(entries, most)):
         name = f"{folder}/{number}"
-        run.store.put(
-            name, zlib.compress(json.dumps({it["page_id"]: it for it in batch}).encode(), 1)
-        )
-        rows = [(it["page_id"], it["url"], name, number) for it in batch]
-        frames.append(pl.DataFrame(rows, ["page_id", "url", "entries", "batch"], orient="row"))
+        by_id = {entry.page_id: entry for entry in batch}
+        run.store.put(name, zlib.compress(ENTRIES.dump_json(by_id, exclude_defaults=True), 1))
+        items = (TextItem(entry.page_id, entry.url, name) for entry in batch)
+        frames.append(to_frame(TextItem, items).with_columns(batch=number))
     if not frames:
         raise InputError(
             f"Run {earlier.id} has no page with text." if earlier else "The sources hold no pages."
@@ -69,7 +69,7 @@ def _batches(entries: Iterator[Entry], most: int) -> Iterator[list[Entry]]:
     size = 0
     for entry in entries:
         batch.append(entry)
-        size += len(entry.get("text") or entry.get("html") or "")
+        size += len(entry.text or entry.html or "")
         if len(batch) == most or size > BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

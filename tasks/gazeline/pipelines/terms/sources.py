@@ -3,22 +3,20 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
 
 import polars as pl
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
+from gazeline.inputs.files import Files
+from gazeline.inputs.locations import absolute, is_http
 from gazeline.inputs.packed import open_unpacked
+from gazeline.pipelines.pages.tables import ELEMENTS, PAGES
+from gazeline.pipelines.terms.items import Entry
 from gazeline.redaction import redact, redact_text
 from gazeline.store.content import digest
 from gazeline.store.reading import read_by_page, read_chunks
 from gazeline.store.run import Run
-from gazeline.store.tables.pages import ELEMENTS, PAGES
-from gazeline.web.urls import is_http
-
-Entry = dict[str, Any]
-"""`page_id`, `url`, and one of `file`, `html_path`, `html`, `text` and `error`."""
 
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 TEXT_SUFFIXES = (".txt", ".md", ".text")
@@ -28,15 +26,8 @@ MAX_RECORD_CHARACTERS = 20_000_000
 
 
 def captured_pages(run: Run) -> Iterator[Entry]:
-    columns = [
-        "page_id",
-        "url",
-        "final_url",
-        "viewport",
-        "screens",
-        "html_path",
-        "summary_map_path",
-    ]
+    columns = ["page_id", "url", "final_url", "viewport", "screens", "html_path"]
+    columns.append("summary_map_path")
     elements = read_by_page(
         run, ELEMENTS, ["text", "screen", "attention_share"], pl.col("rank").is_not_null()
     )
@@ -48,7 +39,7 @@ def captured_pages(run: Run) -> Iterator[Entry]:
                 own, waiting = waiting[1].rows(), next(elements, None)
             if page["html_path"]:
                 page |= {name: redact(page[name]) for name in ("url", "final_url")}
-                yield page | {"pages_run_id": run.id, "elements": own}
+                yield Entry(**page, pages_run_id=run.id, elements=own)
 
 
 def given_pages(files: Files, sources: Sequence[str], text_field: str | None) -> Iterator[Entry]:
@@ -63,7 +54,7 @@ def given_pages(files: Files, sources: Sequence[str], text_field: str | None) ->
         if not files.exists(location := absolute(source.removeprefix("file://"))):
             raise InputError(f"{source} does not exist.")
         if files.is_folder(location):
-            locations += [it for it in files.below(location) if it.lower().endswith(known)]
+            locations += [path for path in files.below(location) if path.lower().endswith(known)]
         elif location.lower().endswith(known):
             locations.append(location)
         else:
@@ -74,13 +65,13 @@ def given_pages(files: Files, sources: Sequence[str], text_field: str | None) ->
         for entry in (
             _records(files, location, text_field)
             if is_records
-            else [{"url": location, "file": location}]
+            else [Entry(location, file=location)]
         ):
-            page_id = digest(entry["url"])[:16]
+            page_id = digest(entry.url)[:16]
             if page_id in taken:  # Two records may claim one address, and neither is to be lost.
-                page_id = digest(entry["url"], str(len(taken)))[:16]
+                page_id = digest(entry.url, str(len(taken)))[:16]
             taken.add(page_id)
-            yield entry | {"page_id": page_id}
+            yield replace(entry, page_id=page_id)
 
 
 def _records(files: Files, location: str, text_field: str | None) -> Iterator[Entry]:
@@ -95,10 +86,9 @@ def _records(files: Files, location: str, text_field: str | None) -> Iterator[En
                 if line.strip():
                     yield _record(line, location, number, text_field)
         except InputError as error:
-            yield {
-                "url": f"{location}#rest",
-                "error": f"It cannot be read on after line {number}. {error}",
-            }
+            yield Entry(
+                f"{location}#rest", error=f"It cannot be read on after line {number}. {error}"
+            )
 
 
 def _record(line: str, location: str, number: int, text_field: str | None) -> Entry:
@@ -109,23 +99,19 @@ def _record(line: str, location: str, number: int, text_field: str | None) -> En
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as error:
         cause = "it is not UTF-8" if isinstance(error, UnicodeError) or "\0" in line else error
-        return {
-            "url": f"{location}#{number}",
-            "error": f"Line {number} is not a JSON record: {cause}.",
-        }
+        return Entry(f"{location}#{number}", error=f"Line {number} is not a JSON record: {cause}.")
     fields = {
-        name.lower(): str(it).encode(errors="replace").decode()
-        for name, it in record.items()
-        if isinstance(it, str | int)
+        name.lower(): str(value).encode(errors="replace").decode()
+        for name, value in record.items()
+        if isinstance(value, str | int)
     }
     language = fields.get("lang") or fields.get("language")
     name = "/".join(filter(None, [language, fields.get("id") or fields.get("path") or str(number)]))
-    entry = {"url": redact(fields.get("url") or f"{location}#{name}"), "language": language}
+    url = redact(fields.get("url") or f"{location}#{name}")
     wanted = [text_field.lower()] if text_field else TEXT_FIELDS
-    if (field := next((it for it in wanted if it in fields), None)) is None:
+    if (field := next((key for key in wanted if key in fields), None)) is None:
         remedy = f"Give --text-field, one of: {', '.join(fields)[:200]}."
-        return entry | {"error": f"Line {number} has no {' or '.join(wanted)}. {remedy}"}
-    return entry | {
-        "title": redact_text(fields.get("title", "")) or None,
-        "html" if "html" in field else "text": redact_text(fields[field]),
-    }
+        return Entry(url, error=f"Line {number} has no {' or '.join(wanted)}. {remedy}")
+    title, words = redact_text(fields.get("title", "")) or None, redact_text(fields[field])
+    html, text = (words, "") if "html" in field else (None, words)
+    return Entry(url, html=html, text=text, title=title, language=language)

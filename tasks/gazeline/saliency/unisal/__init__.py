@@ -11,7 +11,7 @@ import numpy as np
 
 from gazeline.errors import GazelineError
 from gazeline.inputs.cache import cache_folder
-from gazeline.inputs.files import in_words
+from gazeline.inputs.files import describe_error
 from gazeline.inputs.images import Rgb
 from gazeline.saliency.maps import Map
 from gazeline.saliency.runtime import as_input, open_session
@@ -53,13 +53,12 @@ class Unisal:
     def _inputs(self, image: Rgb) -> dict[str, Map]:
         shape = image.shape[1] / image.shape[0]
         columns, rows = min(GRIDS, key=lambda grid: abs(np.log(grid[0] / grid[1] / shape)))
+        axes = zip((rows, columns), self._gaussians.transpose(1, 2, 0), strict=True)
         down, across = (
             np.exp(
                 -0.5 * ((np.linspace(0, 1, count) - mean[:, None]) / np.exp(log_std[:, None])) ** 2
             )
-            for count, (mean, log_std) in zip(
-                (rows, columns), self._gaussians.transpose(1, 2, 0), strict=True
-            )
+            for count, (mean, log_std) in axes
         )
         priors = (PRIOR_HEIGHT * down[None, :, :, None] * across[None, :, None]).astype(np.float32)
         return {"image": as_input(image, columns * CELL_PX, rows * CELL_PX), "priors": priors}
@@ -87,6 +86,6 @@ def _converted(video: bool) -> bytes:
                 draft.replace(path)
         except OSError as error:
             raise GazelineError(
-                f"Cannot keep UNISAL in {home}: {in_words(error)}. Set XDG_CACHE_HOME."
+                f"Cannot keep UNISAL in {home}: {describe_error(error)}. Set XDG_CACHE_HOME."
             ) from None
     return paths[video].read_bytes()

@@ -62,8 +62,8 @@ def _gru(net: "_Graph", x: str, state: str) -> str:
 
     def gate(name: str) -> str:
         parts = (
-            term(it, f"{w}_{name}", f"{name}_{of}", f"{name}_{of}")
-            for it, w, of in ((x, "w", "x"), (state, "u", "h"))
+            term(value, f"{w}_{name}", f"{name}_{of}", f"{name}_{of}")
+            for value, w, of in ((x, "w", "x"), (state, "u", "h"))
         )
         return net.op("Sigmoid", net.op("Sum", *parts, net.weights[f"{cell}.b_{name}"]))
 
@@ -75,12 +75,14 @@ def _gru(net: "_Graph", x: str, state: str) -> str:
 
 class _Graph:
     def __init__(self, weights: Weights) -> None:
-        self.weights = {name.replace(f".bn_{DOMAIN}.", "."): it for name, it in weights.items()}
+        self.weights = {
+            name.replace(f".bn_{DOMAIN}.", "."): array for name, array in weights.items()
+        }
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        names = [it if isinstance(it, str) else self._constant(it) for it in inputs]
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
         self._nodes.append(
             helper.make_node(kind, names, [f"value{len(self._nodes)}"], **attributes)
         )
@@ -95,8 +97,8 @@ class _Graph:
         bias = self.weights.get(f"{name}.bias", np.zeros(len(kernel)))
         if norm:
             gain, shift, mean, variance = (
-                self.weights[f"{norm}.{it}"]
-                for it in ("weight", "bias", "running_mean", "running_var")
+                self.weights[f"{norm}.{part}"]
+                for part in ("weight", "bias", "running_mean", "running_var")
             )
             scale = gain / np.sqrt(variance + NORM_EPSILON)
             kernel, bias = kernel * scale[:, None, None, None], (bias - mean) * scale + shift
@@ -119,13 +121,13 @@ class _Graph:
         return self.op("Add", x, y) if keeps_shape and stride == 1 else y
 
     def model(self, inputs: list[str], outputs: dict[str, str], facts: dict[str, Any]) -> bytes:
-        self._nodes += [helper.make_node("Identity", [it], [name]) for name, it in outputs.items()]
+        self._nodes += [
+            helper.make_node("Identity", [node], [name]) for name, node in outputs.items()
+        ]
         channels = {"image": 3, "priors": 16, "state": 256, "logits": 1, "next_state": 256}
+        shapes = {name: [1, channels[name], None, None] for name in (*inputs, *outputs)}
         ends = (
-            [
-                helper.make_tensor_value_info(it, TensorProto.FLOAT, [1, channels[it], None, None])
-                for it in names
-            ]
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, shapes[name]) for name in names]
             for names in (inputs, outputs)
         )
         graph = helper.make_graph(self._nodes, "unisal", next(ends), next(ends), self._constants)

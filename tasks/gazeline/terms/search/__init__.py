@@ -6,8 +6,6 @@ from typing import Any, Protocol
 
 from gazeline.terms.page import Page
 
-FEWEST_RESULTS = 3
-
 
 @dataclass(frozen=True)
 class Term:
@@ -41,8 +39,8 @@ class Engine(Protocol):
     def search(self, query: Query, most: int) -> list[Result]: ...
 
 
-Ask = Callable[[Mapping[str, str], Callable[[Any], None]], Any]
+GetJson = Callable[[Mapping[str, str], Callable[[Any], None]], Any]
 """Send these parameters to the back end. Returns its JSON, once the second argument passes it."""
 
-BackEnd = Callable[[Ask, str, list[str], str], Iterator[Page]]
+BackEnd = Callable[[GetJson, str, list[str], str], Iterator[Page]]
 """Given the back end's URL, the phrases and their language, it yields each result's snippet."""

@@ -41,7 +41,7 @@ def build_shard(path: Path, pages: Iterable[tuple[str, Page]]) -> int:
                 (page.url, content, page.to_bytes()),
             )
             if added.rowcount:
-                keys = " ".join([page.keys, *(it.keys for it in page.media)])
+                keys = " ".join([page.keys, *(media.keys for media in page.media)])
                 database.execute(
                     "INSERT INTO words (rowid, keys) VALUES (?, ?)", (added.lastrowid, keys)
                 )
@@ -63,12 +63,8 @@ def build_shard(path: Path, pages: Iterable[tuple[str, Page]]) -> int:
 class Index:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._lock = threading.Lock()
-        self._shards = [
-            sqlite3.connect(
-                f"{it.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False
-            )
-            for it in paths
-        ]
+        uris = (f"{path.absolute().as_uri()}?immutable=1" for path in paths)
+        self._shards = [sqlite3.connect(uri, uri=True, check_same_thread=False) for uri in uris]
 
     def close(self) -> None:
         with self._lock:
@@ -77,8 +73,8 @@ class Index:
 
     def pages_in(self, language: str) -> int:
         return sum(
-            it[0]
-            for it in self._from_all("SELECT pages FROM languages WHERE language = ?", language)
+            row[0]
+            for row in self._from_all("SELECT pages FROM languages WHERE language = ?", language)
         )
 
     def frequencies(self, words: pl.Series) -> pl.DataFrame:
@@ -126,5 +122,5 @@ class Index:
 
 def _content(page: Page) -> bytes:
     return hashlib.sha256(
-        "\n".join([page.text, *(it.name for it in page.media)]).encode()
+        "\n".join([page.text, *(media.name for media in page.media)]).encode()
     ).digest()[:16]

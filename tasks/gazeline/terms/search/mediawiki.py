@@ -8,7 +8,7 @@ from urllib.parse import quote, urljoin
 
 from gazeline.errors import ItemError
 from gazeline.terms.page import Media, Page
-from gazeline.terms.search import Ask
+from gazeline.terms.search import GetJson
 
 PER_REQUEST = 20  # At most 50 titles may be named in one request.
 MOST_REQUESTS = 3
@@ -18,21 +18,16 @@ _WIKITEXT = re.compile(r"\[\[\w+:[^\]]*|\[\[([^\]|]*\|)?|\{\{[^}]*|\]\]|\}\}|'{2
 _KINDS = {"image": r"jpe?g|png|gif|svg|webp|tiff?", "audio": r"og[ga]|mp3|wav|flac|opus|midi?"}
 
 
-def search(ask: Ask, url: str, phrases: list[str], language: str) -> Iterator[Page]:
-    wanted = {
-        "list": "search",
-        "srsearch": " ".join(f'"{it}"' for it in phrases),
-        "srwhat": "text",
-        "srprop": "snippet",
-        "srlimit": str(PER_REQUEST),
-    }
-    for answer in _continued(ask, wanted):
+def search(get_json: GetJson, url: str, phrases: list[str], language: str) -> Iterator[Page]:
+    wanted = {"list": "search", "srsearch": " ".join(f'"{phrase}"' for phrase in phrases)}
+    wanted |= {"srwhat": "text", "srprop": "snippet", "srlimit": str(PER_REQUEST)}
+    for answer in _continued(get_json, wanted):
         hits = answer["search"]
         about = {"prop": "info|images", "inprop": "url", "imlimit": "max"}
         links: dict[str, str] = {}
         media: dict[str, list[Media]] = {}
         for part in (
-            _continued(ask, about | {"titles": "|".join(it["title"] for it in hits)})
+            _continued(get_json, about | {"titles": "|".join(hit["title"] for hit in hits)})
             if hits
             else ()
         ):
@@ -47,10 +42,10 @@ def search(ask: Ask, url: str, phrases: list[str], language: str) -> Iterator[Pa
                 yield Page(link, hit["title"], snippet, media[hit["title"]])
 
 
-def _continued(ask: Ask, parameters: Mapping[str, str]) -> Iterator[Any]:
+def _continued(get_json: GetJson, parameters: Mapping[str, str]) -> Iterator[Any]:
     more: dict[str, str] = {}
     for _ in range(MOST_REQUESTS):
-        answer = ask({**_EVERY_REQUEST, **parameters, **more}, _check)
+        answer = get_json({**_EVERY_REQUEST, **parameters, **more}, _check)
         yield answer["query"]
         if not (more := answer.get("continue", {})):
             return

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from gazeline.errors import ItemError
 from gazeline.terms.languages import LANGUAGES
 from gazeline.terms.page import Page, in_sentences, with_keys
-from gazeline.terms.search import Ask, BackEnd, Query, Result, mediawiki, searxng
+from gazeline.terms.search import BackEnd, GetJson, Query, Result, mediawiki, searxng
 
 BACK_ENDS: dict[str, BackEnd] = {"mediawiki": mediawiki.search, "searxng": searxng.search}
 
@@ -16,14 +16,14 @@ BACK_ENDS: dict[str, BackEnd] = {"mediawiki": mediawiki.search, "searxng": searx
 class RemoteEngine:
     name: str
     url: str
-    ask: Ask
+    get_json: GetJson
 
     def search(self, query: Query, most: int) -> list[Result]:
         # Only letters and digits go out, so that no word acts as an operator or a bang.
         phrases = [" ".join(re.findall(r"[^\W_]+", term.written)) for term in query.terms]
         pages: dict[str, Page] = {}
         try:
-            for page in BACK_ENDS[self.name](self.ask, self.url, phrases, query.page.language):
+            for page in BACK_ENDS[self.name](self.get_json, self.url, phrases, query.page.language):
                 if _place(page.url) != _place(query.page.url):
                     pages.setdefault(
                         _place(page.url), replace(page, text=in_sentences([page.text]))

@@ -5,16 +5,17 @@ from typing import Any
 
 from gazeline.errors import ItemError
 from gazeline.terms.page import Media, Page
-from gazeline.terms.search import Ask
+from gazeline.terms.search import GetJson
 
 MOST_REQUESTS = 3
 _MEDIA_FIELDS = {"img_src": "image", "thumbnail": "image", "audio_src": "audio"}
 
 
-def search(ask: Ask, url: str, phrases: list[str], language: str) -> Iterator[Page]:
-    wanted = {"q": " ".join(f'"{it}"' for it in phrases), "format": "json", "language": language}
+def search(get_json: GetJson, url: str, phrases: list[str], language: str) -> Iterator[Page]:
+    query = " ".join(f'"{phrase}"' for phrase in phrases)
+    wanted = {"q": query, "format": "json", "language": language}
     for number in range(1, MOST_REQUESTS + 1):
-        if not (results := ask(wanted | {"pageno": str(number)}, _check)["results"]):
+        if not (results := get_json(wanted | {"pageno": str(number)}, _check)["results"]):
             return
         for result in results:
             title = result.get("title") or ""

@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from gazeline.errors import InputError
-from gazeline.inputs.files import Files, absolute
-from gazeline.road.detector import SHIPPED, Detector, detector_file, detector_name
+from gazeline.inputs.files import Files
+from gazeline.inputs.locations import absolute
+from gazeline.road import SHIPPED
+from gazeline.road.detector import Detector, detector_file, detector_name
 from gazeline.road.labels import Labels, labelled_pictures
 from gazeline.road.precision import Precision, measure
 from gazeline.training.detector.scenes import Pictures, Scenes, split
@@ -54,7 +56,9 @@ def train_detector(
 
     def scored(model: bytes) -> dict[str, Precision]:
         held: dict[str, Pictures] = {name: split(pictures)[1] for name, pictures in sets.items()}
-        return {name: measure(Detector(model, NEW), files, it) for name, it in held.items() if it}
+        return {
+            name: measure(Detector(model, NEW), files, own) for name, own in held.items() if own
+        }
 
     if recipe.architecture == "yolov5":
         from gazeline.training.detector import yolov5
@@ -90,12 +94,6 @@ def train_detector(
     scores = scored(finder.as_onnx())
     if recipe.use_all:
         scenes = Scenes(files, [*(sets[name] for name in recipe.stages[-1]), empty])
-        ours.fit(
-            finder,
-            scenes,
-            steps // 8,
-            FINE_TUNING_RATE,
-            random,
-            progress("Training on all", steps // 8),
-        )
+        late = steps // 8
+        ours.fit(finder, scenes, late, FINE_TUNING_RATE, random, progress("Training on all", late))
     return finder.as_onnx(), scores

@@ -11,7 +11,7 @@ import torch
 from numpy.random import Generator
 from torchvision.models import detection
 
-from gazeline.training.detector.scenes import Scenes, cropped, weathered
+from gazeline.training.detector.scenes import Scenes, augmented, cropped
 
 SIDE_PX, BATCH, RATE = 640, 2, 1e-4
 IMAGENET_BACKBONE = "resnet50.a1_in1k"
@@ -40,22 +40,19 @@ def fit(
 ) -> None:
     """With the paper's augmentations: rotation, brightness, noise and a crop."""
     model.train().backbone.body.eval()
-    optimiser = torch.optim.AdamW([it for it in model.parameters() if it.requires_grad], RATE)
+    optimiser = torch.optim.AdamW(
+        [weight for weight in model.parameters() if weight.requires_grad], RATE
+    )
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, max(steps, 40), pct_start=0.08)
     for _ in range(steps):
         images, targets = [], []
         for scene in (scenes.any(random) for _ in range(BATCH)):
             shape = np.array(scene.image.shape[1::-1])
             zoom = SIDE_PX / shape.max() * random.uniform(1, 1.4)
-            view = cropped(
-                scene,
-                shape * random.uniform(0.4, 0.6, 2),
-                zoom,
-                (SIDE_PX, SIDE_PX * 3 // 4),
-                random,
-            )
+            centre = shape * random.uniform(0.4, 0.6, 2)
+            view = cropped(scene, centre, zoom, (SIDE_PX, SIDE_PX * 3 // 4), random)
             boxes = torch.from_numpy(view.edges[~view.doubtful]).float()
-            images.append(torch.from_numpy(weathered(view.image, random)).permute(2, 0, 1) / 255)
+            images.append(torch.from_numpy(augmented(view.image, random)).permute(2, 0, 1) / 255)
             targets.append({"boxes": boxes, "labels": torch.ones(len(boxes), dtype=torch.int64)})
         optimiser.zero_grad()
         torch.stack(list(model(images, targets).values())).sum().backward()

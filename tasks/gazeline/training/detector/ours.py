@@ -10,7 +10,7 @@ from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
 from gazeline.training.detector.pasting import with_pasted
-from gazeline.training.detector.scenes import Scene, Scenes, cropped, weathered
+from gazeline.training.detector.scenes import Scene, Scenes, augmented, cropped
 from gazeline.training.pyramid import STRIDE_PX, Pyramid, optimise, quick_content, to_onnx
 
 VIEW_PX, BATCH = 288, 10
@@ -47,9 +47,11 @@ def fit(
 ) -> None:
     def loss() -> Tensor:
         views = [_view(scenes, random) for _ in range(BATCH)]
-        images = torch.from_numpy(np.stack([it.image for it in views])).permute(0, 3, 1, 2) / 255
+        images = (
+            torch.from_numpy(np.stack([view.image for view in views])).permute(0, 3, 1, 2) / 255
+        )
         wanted, weight, counted = (
-            torch.from_numpy(np.stack(it)) for it in zip(*map(_targets, views), strict=True)
+            torch.from_numpy(np.stack(arrays)) for arrays in zip(*map(_targets, views), strict=True)
         )
         logits, edges = _decoded(quick_content(finder, images))
         inside = weight > 0
@@ -61,11 +63,8 @@ def fit(
         errors = functional.binary_cross_entropy_with_logits(
             logits[:, 0], quality, reduction="none"
         )
-        focal = (
-            errors
-            * (logits[:, 0].sigmoid() - quality).square()
-            * torch.where(inside, weight, counted)
-        )
+        weights = torch.where(inside, weight, counted)
+        focal = errors * (logits[:, 0].sigmoid() - quality).square() * weights
         return (focal.sum() + BOX_WEIGHT * (misfit * weight[inside]).sum()) / weight.sum().clamp(
             min=8
         )
@@ -87,12 +86,12 @@ def _view(scenes: Scenes, random: Generator) -> Scene:
     )
     parts = [_crop(scenes, (width, VIEW_PX), random) for width in (cut, VIEW_PX - cut) if width]
     scene = Scene(
-        np.hstack([it.image for it in parts]),
-        np.vstack([it.edges + (at, 0, at, 0) for it, at in zip(parts, (0, cut), strict=False)]),  # noqa: RUF005
-        np.concatenate([it.doubtful for it in parts]),
+        np.hstack([part.image for part in parts]),
+        np.vstack([part.edges + (at, 0, at, 0) for part, at in zip(parts, (0, cut), strict=False)]),  # noqa: RUF005
+        np.concatenate([part.doubtful for part in parts]),
     )
     scene = with_pasted(scene, scenes, int(random.integers(2 if len(scene.edges) else 4)), random)
-    return Scene(weathered(scene.image, random), scene.edges, scene.doubtful)
+    return Scene(augmented(scene.image, random), scene.edges, scene.doubtful)
 
 
 def _crop(scenes: Scenes, size: tuple[int, int], random: Generator) -> Scene:

@@ -15,14 +15,8 @@ from gazeline.regions.boxes import Boxes, overlap_px
 from gazeline.training.detector.scenes import Scene, Scenes
 
 SIDE_PX = (15, 130)
-SIGN_COLOURS = (
-    (15, 65, 165),
-    (25, 85, 175),
-    (10, 105, 70),
-    (30, 55, 120),
-    (105, 60, 35),
-    (235, 235, 230),
-)
+_BLUES = ((15, 65, 165), (25, 85, 175))
+SIGN_COLOURS = (*_BLUES, (10, 105, 70), (30, 55, 120), (105, 60, 35), (235, 235, 230))
 
 
 def with_pasted(scene: Scene, scenes: Scenes, count: int, random: Generator) -> Scene:
@@ -58,11 +52,8 @@ def _cut_out(scenes: Scenes, advert: bool, random: Generator) -> Rgb | None:
     face = scene.image[top:bottom, left:right]
     if min(face.shape[:2]) < 24:
         return None
-    return (
-        np.ascontiguousarray(face[..., random.permutation(3)])
-        if advert and random.random() < 0.3
-        else face
-    )
+    is_recoloured = advert and random.random() < 0.3
+    return np.ascontiguousarray(face[..., random.permutation(3)]) if is_recoloured else face
 
 
 def _sign(random: Generator) -> Rgb:
@@ -105,13 +96,8 @@ def _paste(image: Rgb, face: Rgb, taken: Boxes, on_pole: bool, random: Generator
     dark = (around * random.uniform(0.2, 1.2)).tolist()
     if on_pole and random.random() < 0.6:
         foot = centre + np.array([0, size[1] * random.uniform(0.9, 2.2)])
-        cv2.line(
-            image,
-            centre.astype(int).tolist(),
-            foot.astype(int).tolist(),
-            dark,
-            max(1, int(side / 18)),
-        )
+        top_end, foot_end = centre.astype(int).tolist(), foot.astype(int).tolist()
+        cv2.line(image, top_end, foot_end, dark, max(1, int(side / 18)))
     small = cv2.resize(
         face, np.maximum(size * 1.2, 4).astype(int).tolist(), interpolation=cv2.INTER_AREA
     )

@@ -38,7 +38,9 @@ def split(pictures: Pictures) -> tuple[Pictures, Pictures]:
     if all(held) or not any(held):
         held = [number % HELD_OUT_EVERY == 1 for number in range(len(pictures))]
     pairs = list(zip(pictures, held, strict=True))
-    return [it for it, out in pairs if not out], [it for it, out in pairs if out]
+    return [picture for picture, out in pairs if not out], [
+        picture for picture, out in pairs if out
+    ]
 
 
 class Scenes:
@@ -49,7 +51,9 @@ class Scenes:
         weights = np.concatenate([[len(own) ** -0.5] * len(own) for own in sets if own])
         self._chances = np.cumsum(weights / weights.sum())
         self.read = functools.lru_cache(800)(self._read)
-        self.with_boards = [n for n, (_, it) in enumerate(self._pictures) if not all(it.doubtful)]
+        self.with_boards = [
+            n for n, (_, labels) in enumerate(self._pictures) if not all(labels.doubtful)
+        ]
 
     def __len__(self) -> int:
         return len(self._pictures)
@@ -72,12 +76,8 @@ def cropped(
     """A view of that size around a point, sometimes turned. A box mostly cut off is doubtful."""
     image, shrink = scene.image, 1
     while zoom * shrink < 0.6 and min(image.shape[:2]) > 3:
-        image, shrink = (
-            np.asarray(
-                cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8
-            ),
-            shrink * 2,
-        )
+        half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        image, shrink = np.asarray(half, np.uint8), shrink * 2
     angle = np.deg2rad(random.uniform(-ROTATION_DEG, ROTATION_DEG) * (random.random() < 0.25))
     stretch = np.exp(random.normal(0, 0.12)) ** np.array([1, -1]) * [random.choice([1, 1, -1]), 1]
     linear = (
@@ -95,7 +95,7 @@ def cropped(
     return Scene(np.asarray(view, np.uint8), edges[kept], (scene.doubtful | (shown < 0.45))[kept])
 
 
-def weathered(image: Rgb, random: Generator) -> Rgb:
+def augmented(image: Rgb, random: Generator) -> Rgb:
     """Another day and another camera: brightness, haze, a colour cast, blur and noise."""
     saturation = random.uniform(0.45, 1.2)
     colour = saturation * np.eye(3) + (1 - saturation) / 3

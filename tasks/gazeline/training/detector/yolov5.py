@@ -34,11 +34,8 @@ def train_yolov5(
         quiet = {"YOLO_CONFIG_DIR": scratch, "YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false"}
 
         def yolo(*words: str, **options: object) -> None:
-            arguments = [
-                str(Path(program).absolute()),
-                *words,
-                *(f"{name}={it}" for name, it in options.items()),
-            ]
+            pairs = (f"{name}={value}" for name, value in options.items())
+            arguments = [str(Path(program).absolute()), *words, *pairs]
             if subprocess.run(
                 arguments, cwd=scratch, env=os.environ | quiet, stdout=sys.stderr
             ).returncode:
@@ -54,15 +51,8 @@ def train_yolov5(
             epochs = max(1, round(steps * BATCH / len(scenes)))
             size = {"epochs": epochs, "batch": BATCH, "imgsz": SIDE_PX, "seed": seed}
             home = {"project": scratch, "name": f"stage-{number}", "plots": False, "val": False}
-            yolo(
-                "train",
-                model=weights,
-                data=data,
-                degrees=ROTATION_DEG,
-                hsv_v=BRIGHTNESS,
-                **size,
-                **home,
-            )
+            augmentation = {"degrees": ROTATION_DEG, "hsv_v": BRIGHTNESS}
+            yolo("train", model=weights, data=data, **augmentation, **size, **home)
             weights = f"{scratch}/stage-{number}/weights/last.pt"
         yolo("export", model=weights, format="onnx", imgsz=SIDE_PX, simplify=False)
         return Path(weights).with_suffix(".onnx").read_bytes()

@@ -16,15 +16,15 @@ from gazeline.inputs.images import Rgb, decode_image
 from gazeline.metrics.scores import evaluate
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.models import network_file
-from gazeline.saliency.network import Card, Network
+from gazeline.saliency.network import ModelCard, Network
 from gazeline.training.pictures import picture_paths
 from gazeline.training.progress import Progress
 from gazeline.training.pyramid import from_onnx
 from gazeline.training.saliency.examples import Example, folds
-from gazeline.training.saliency.lessons import AREA_PX, Lesson, measured_lesson, view_of
 from gazeline.training.saliency.position import log_priors, with_position
+from gazeline.training.saliency.samples import AREA_PX, Sample, measured_sample, view_of
 from gazeline.training.saliency.student import Student, fit
-from gazeline.training.saliency.teacher import Eyes, Teacher, fit_teacher
+from gazeline.training.saliency.teacher import Backbones, Teacher, fit_teacher
 
 T = TypeVar("T")
 
@@ -58,16 +58,9 @@ def fine_tune(
     def tuned(on: Sequence[Example], task: str) -> bytes:
         student = from_onnx(Student(pretrained=False), data, start)
         student.priors = log_priors(on, student.priors)
-        lessons = [measured_lesson(it, student.priors) for it in on]
-        fit(
-            student,
-            lessons,
-            steps,
-            FINE_TUNING_RATE,
-            random,
-            progress(task, steps),
-            from_teacher=False,
-        )
+        samples = [measured_sample(example, student.priors) for example in on]
+        advance = progress(task, steps)
+        fit(student, samples, steps, FINE_TUNING_RATE, random, advance, from_teacher=False)
         return student.as_onnx(card)
 
     known, unseen = _split(examples, folds(examples, FOLDS, seed), 0)
@@ -87,9 +80,9 @@ def distil(
     progress: Progress,
 ) -> Trained:
     """`folders` hold pictures without gaze. For pages, parts of them are also set into others."""
-    random, eyes, fold_of = _seeded(seed), Eyes(), folds(examples, FOLDS, seed)
+    random, backbones, fold_of = _seeded(seed), Backbones(), folds(examples, FOLDS, seed)
     pools = [picture_paths(files, folder) for folder in folders]
-    teachers, scores = _teachers(examples, fold_of, eyes, progress)
+    teachers, scores = _teachers(examples, fold_of, backbones, progress)
     known, unseen = _split(examples, fold_of, 0)
     read = functools.lru_cache(100)(lambda path: decode_image(files.read(path), path))
 
@@ -100,7 +93,7 @@ def distil(
         return read(random.choice(pools[random.integers(len(pools))]))
 
     def pictures(among: Sequence[Example], count: int) -> Iterator[Rgb]:
-        yield from (it.image for it in among)
+        yield from (example.image for example in among)
         for _ in range(count):
             pieces = [
                 any_picture(among) for _ in range(random.choice([0, 0, 2, 4, 6]) * (kind == "web"))
@@ -110,45 +103,38 @@ def distil(
     first, last, step = [], [], progress("Labelling pictures", len(examples) + views)
     for among, count in ((known, views - views // 8), (unseen, views // 8)):
         for image in pictures(among, count):
-            features = eyes(image)
-            last.append(Lesson.of(image, teachers[-1].content(features, image)))
+            features = backbones(image)
+            last.append(Sample.of(image, teachers[-1].content(features, image)))
             if among is known:
                 first.append(
                     replace(last[-1], content=teachers[0].content(features, image)[0, 0].numpy())
                 )
             step()
 
-    card = Card(AREA_PX, SCROLL_DECAY if kind == "web" else None, _fingerprints(examples))
+    card = ModelCard(AREA_PX, SCROLL_DECAY if kind == "web" else None, _fingerprints(examples))
     student, late = Student(pretrained=True), steps // 4
     student.priors = teachers[0].priors
     step = progress("Training without the held-out stimuli", steps - late)
     fit(student, first, steps - late, DISTILLING_RATE, random, step, from_teacher=True)
     scores += _scores("new", Network(student.as_onnx(card), "The new model").predict, unseen)
     scores += [
-        replace(it, model="teacher")
-        for it in scores
-        if it.model != "new" and any(it.example is e for e in unseen)
+        replace(score, model="teacher")
+        for score in scores
+        if score.model != "new" and any(score.example is held for held in unseen)
     ]
     student.priors = teachers[-1].priors
-    fit(
-        student,
-        last,
-        late,
-        DISTILLING_RATE / 3,
-        random,
-        progress("Training on all", late),
-        from_teacher=True,
-    )
+    advance = progress("Training on all", late)
+    fit(student, last, late, DISTILLING_RATE / 3, random, advance, from_teacher=True)
     return Trained(student.as_onnx(card), scores)
 
 
 def _teachers(
-    examples: Sequence[Example], fold_of: Sequence[int], eyes: Eyes, progress: Progress
+    examples: Sequence[Example], fold_of: Sequence[int], backbones: Backbones, progress: Progress
 ) -> tuple[list[Teacher], list[Score]]:
     """One without each fold and lastly one with all, and the scores of that cross-validation."""
     step, features = progress("Fitting the teacher", len(examples) + FOLDS + 1), []
     for example in examples:
-        features.append(eyes(example.image))
+        features.append(backbones(example.image))
         step()
     teachers, scores = [], []
     for fold in range(FOLDS + 1):
@@ -164,11 +150,13 @@ def _teachers(
 
 def _split(items: Sequence[T], fold_of: Sequence[int], fold: int) -> tuple[list[T], list[T]]:
     pairs = list(zip(items, fold_of, strict=True))
-    return [it for it, own in pairs if own != fold], [it for it, own in pairs if own == fold]
+    return [example for example, own in pairs if own != fold], [
+        example for example, own in pairs if own == fold
+    ]
 
 
 def _scores(model: str, predict: Callable[[Rgb], Map], examples: Sequence[Example]) -> list[Score]:
-    return [_score(model, predict(it.image), it) for it in examples]
+    return [_score(model, predict(example.image), example) for example in examples]
 
 
 def _score(model: str, coarse: Map, example: Example) -> Score:
@@ -178,7 +166,7 @@ def _score(model: str, coarse: Map, example: Example) -> Score:
 
 
 def _fingerprints(examples: Sequence[Example]) -> dict[str, str]:
-    return {it.fingerprint: it.name for it in examples}
+    return {example.fingerprint: example.name for example in examples}
 
 
 def _seeded(seed: int) -> np.random.Generator:

@@ -10,12 +10,11 @@ from polars import col
 from gazeline.errors import InputError
 from gazeline.inputs.images import Rgb, decode_image
 from gazeline.metrics.fixation_maps import Points, on_image
+from gazeline.pipelines.gaze.tables import FIXATIONS, STIMULI
 from gazeline.saliency.network import fingerprint, screen_height
 from gazeline.saliency.runtime import shrunk
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
-from gazeline.store.tables.gaze import FIXATIONS
-from gazeline.store.tables.stimuli import STIMULI
 
 FEWEST_FIXATIONS = 5
 LARGEST_AREA_PX = 1_400_000
@@ -53,14 +52,14 @@ def read_examples(run: Run, sigma_px: float) -> Iterator[Example]:
 
 def folds(examples: Sequence[Example], count: int, seed: int) -> list[int]:
     """Each example's fold. Sites are dealt out in turn, in a seeded order within each shape."""
-    groups = [it.site for it in examples]
+    groups = [example.site for example in examples]
     if len(set(groups)) < count:  # Names such as image_1 and image_2 do not tell a site.
-        groups = [it.name for it in examples]
+        groups = [example.name for example in examples]
     if len(set(groups)) < count:
         raise InputError(f"Training needs at least {count} stimuli with fixations.")
     shapes = {
-        key: round(len(it.image) / it.image.shape[1], 1)
-        for key, it in zip(groups, examples, strict=True)
+        key: round(len(example.image) / example.image.shape[1], 1)
+        for key, example in zip(groups, examples, strict=True)
     }
     order = sorted(np.random.default_rng(seed).permutation(sorted(shapes)), key=shapes.__getitem__)
     fold_of = {group: number % count for number, group in enumerate(order)}

@@ -21,11 +21,15 @@ def log_priors(examples: Sequence[Example], earlier: Tensor | None = None) -> Te
     """Shape (1, 2, CELLS, CELLS), with a mean of 0. A shape that no example has keeps the earlier
     map, or else gets the other shape's."""
     groups: tuple[list[Example], list[Example]] = [], []
-    for it in examples:
-        groups[len(it.image) / it.image.shape[1] > (WIDE_UP_TO + UPRIGHT_FROM) / 2].append(it)
+    for example in examples:
+        groups[
+            len(example.image) / example.image.shape[1] > (WIDE_UP_TO + UPRIGHT_FROM) / 2
+        ].append(example)
     maps = []
     for index, own in enumerate(groups):
-        fractions = np.concatenate([it.points / it.image.shape[1::-1] for it in own or examples])
+        fractions = np.concatenate(
+            [example.points / example.image.shape[1::-1] for example in own or examples]
+        )
         density = torch.from_numpy(fitted_prior(fractions, CELLS, CELLS))
         if earlier is not None:
             before = earlier[0, index].exp()

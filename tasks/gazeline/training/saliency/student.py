@@ -1,4 +1,4 @@
-"""The saliency network that ships, and how it learns its lessons."""
+"""The saliency network that ships, and how it learns its samples."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -7,10 +7,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from gazeline.saliency.network import Card
+from gazeline.saliency.network import ModelCard
 from gazeline.training.pyramid import Pyramid, optimise, quick_content, to_onnx
-from gazeline.training.saliency.lessons import Lesson, batch_of
 from gazeline.training.saliency.position import CELLS, with_position
+from gazeline.training.saliency.samples import Sample, batch_of
 
 BATCH = 8
 LOGIT_WEIGHT = 0.15
@@ -26,13 +26,13 @@ class Student(Pyramid):
     def forward(self, image: Tensor) -> Tensor:
         return with_position(self.content(image), self.priors).exp()
 
-    def as_onnx(self, card: Card) -> bytes:
+    def as_onnx(self, card: ModelCard) -> bytes:
         return to_onnx(self, "density", [2, 3], asdict(card))
 
 
 def fit(
     student: Student,
-    lessons: Sequence[Lesson],
+    samples: Sequence[Sample],
     steps: int,
     rate: float,
     random: Generator,
@@ -40,12 +40,12 @@ def fit(
     *,
     from_teacher: bool,
 ) -> None:
-    """Measured lessons are few and noisy, so with them the batch statistics stay as they are."""
+    """Measured samples are few and noisy, so with them the batch statistics stay as they are."""
 
     def loss() -> Tensor:
-        images, wanted = batch_of(lessons, BATCH, from_teacher, random)
+        images, wanted = batch_of(samples, BATCH, from_teacher, random)
         content = quick_content(student, images)
-        target, predicted = (with_position(it, student.priors) for it in (wanted, content))
+        target, predicted = (with_position(logits, student.priors) for logits in (wanted, content))
         divergence = (target.exp() * (target - predicted)).sum() / BATCH
         # A teacher's logits are worth learning also where the prior leaves little.
         return divergence + from_teacher * LOGIT_WEIGHT * (content - wanted).var((2, 3)).mean()

@@ -16,8 +16,8 @@ from gazeline.inputs.images import Rgb
 from gazeline.saliency.runtime import as_input, size_for
 from gazeline.training.pyramid import STRIDE_PX, has_bfloat16, normalised
 from gazeline.training.saliency.examples import Example
-from gazeline.training.saliency.lessons import AREA_PX, measured_density
 from gazeline.training.saliency.position import log_priors, with_position
+from gazeline.training.saliency.samples import AREA_PX, measured_density
 
 # Middle layers tell more about gaze than the last ones do.
 VIT, VIT_LAYER, VIT_PATCH_PX = "vit_base_patch14_dinov2.lvd142m", 7, 14
@@ -28,17 +28,14 @@ SURROUND_CELLS = 2.2
 ITERATIONS = 25
 
 
-class Eyes:
+class Backbones:
     """The frozen networks."""
 
     def __init__(self) -> None:
         options = {"pretrained": True, "features_only": True}
         self._type = torch.bfloat16 if has_bfloat16() else torch.float32
-        self._vit = (
-            timm.create_model(VIT, out_indices=[VIT_LAYER], dynamic_img_size=True, **options)
-            .eval()
-            .to(self._type)
-        )
+        vit = timm.create_model(VIT, out_indices=[VIT_LAYER], dynamic_img_size=True, **options)
+        self._vit = vit.eval().to(self._type)
         self._resnet = (
             timm.create_model(RESNET, out_indices=[RESNET_STAGE], **options).eval().to(self._type)
         )
@@ -47,14 +44,13 @@ class Eyes:
     def __call__(self, image: Rgb) -> Tensor:
         """Features of the shape (rows, columns, channels)."""
         columns, rows = size_for(image, CELLS, 1)
-        tokens, maps = (
-            network(
-                normalised(torch.from_numpy(as_input(image, columns * step, rows * step))).to(
-                    self._type
-                )
-            )[0][0]
-            for network, step in ((self._vit, VIT_PATCH_PX), (self._resnet, RESNET_STRIDE_PX))
-        )
+
+        def scaled(step: int) -> Tensor:
+            pixels = torch.from_numpy(as_input(image, columns * step, rows * step))
+            return normalised(pixels).to(self._type)
+
+        tokens = self._vit(scaled(VIT_PATCH_PX))[0][0]
+        maps = self._resnet(scaled(RESNET_STRIDE_PX))[0][0]
         tokens = functional.layer_norm(tokens.float().permute(1, 2, 0), tokens.shape[:1])
         return torch.cat([tokens, maps.float().permute(1, 2, 0)], dim=2)
 
@@ -73,18 +69,16 @@ class Teacher:
 
 def fit_teacher(examples: Sequence[Example], features: Sequence[Tensor]) -> Teacher:
     """Maximum likelihood, in which each fixation counts the same."""
-    sample = torch.cat([it.flatten(0, 1)[::7] for it in features])
+    sample = torch.cat([feature.flatten(0, 1)[::7] for feature in features])
     mean, spread = sample.mean(0), sample.std(0)
     scale = 1 / ((spread + 0.1 * spread.mean()) * len(spread) ** 0.5)
-    priors, total = log_priors(examples), sum(len(it.points) for it in examples)
+    priors, total = log_priors(examples), sum(len(example.points) for example in examples)
     by_shape: dict[tuple[int, ...], list[tuple[Tensor, Tensor]]] = {}
     for example, own in zip(examples, features, strict=True):
         target = measured_density(example) * len(example.points) / total
         by_shape.setdefault((*own.shape, *target.shape), []).append((own, target))
-    groups = [
-        ((torch.stack([it[0] for it in group]) - mean) * scale, torch.cat([it[1] for it in group]))
-        for group in by_shape.values()
-    ]
+    pairs = (zip(*group, strict=True) for group in by_shape.values())
+    groups = [((torch.stack(own) - mean) * scale, torch.cat(wanted)) for own, wanted in pairs]
     weights = torch.zeros(len(scale), 2, requires_grad=True)
     strength = torch.tensor(0.7, requires_grad=True)
     optimiser = torch.optim.LBFGS(

@@ -1,0 +1,1 @@
+"""Load a page in Chromium, and take its screenshots and elements."""

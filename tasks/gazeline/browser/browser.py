@@ -1,0 +1,188 @@
+"""A warm Chromium that any number of threads capture pages with."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gazeline.browser.capture import PageCapture
+from gazeline.browser.chromium import find_chromium, launch_command
+from gazeline.browser.devtools import BrowserGoneError, DevTools, ProtocolError
+from gazeline.browser.memory import DEFAULT_MEMORY_MB, LOOK_EVERY_S, MemoryGuard
+from gazeline.browser.scrubbing import scrubbed
+from gazeline.browser.tab import Tab
+from gazeline.browser.visit import Capture, Visit
+from gazeline.errors import GazelineError, ItemError
+from gazeline.network.certificates import browser_environment
+from gazeline.network.loop import wait_for
+
+START_WITHIN_S = 60
+WIPE_WITHIN_S = 3
+IDLE_TABS = 3
+
+
+class _OutOfMemoryError(Exception):
+    """The browser outgrew its memory. Any of its pages may be the cause."""
+
+
+class Browser:
+    """Chromium starts with the first page, and again after a crash."""
+
+    def __init__(
+        self, program: str | None = None, sandbox: bool = True, memory_mb: float = DEFAULT_MEMORY_MB
+    ) -> None:
+        self._program, self._sandbox, self._memory_mb = program, sandbox, memory_mb
+        self._admission, self._active = asyncio.Lock(), 0
+        self._devtools: DevTools | None = None
+        self._version = ""
+        self._idle: list[Tab] = []
+        self._starting = asyncio.Lock()
+        self._closed = False
+
+    def version(self) -> str:
+        if not self._version:
+            wait_for(self._running())
+        return self._version
+
+    def capture(self, visit: Visit) -> Capture:
+        """Raises `ItemError` with the page's status if it cannot be captured."""
+        # A crash, or a lack of memory, may have been another page's doing.
+        with suppress(_OutOfMemoryError):
+            try:
+                return scrubbed(wait_for(self._capture_when_admitted(visit)), visit)
+            except ItemError as failure:
+                if failure.status != "crashed":
+                    raise
+            return scrubbed(wait_for(self._capture_when_admitted(visit)), visit)
+        with self.paused():
+            try:
+                return scrubbed(wait_for(self._capture(visit)), visit)
+            except _OutOfMemoryError:
+                cause = f"The page takes its worker past {self._memory_mb:,.0f} MB (`memory_mb`)."
+                raise ItemError("too_large", cause) from None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """End Chromium once its pages are done, and let no other thread's start in the block."""
+        wait_for(self._drain())
+        try:
+            yield
+        finally:
+            wait_for(self._resume())
+
+    def close(self) -> None:
+        self._closed = True
+        if self._devtools:
+            wait_for(self._stop())
+
+    async def _drain(self) -> None:
+        """Wait for the pages in progress, and end Chromium. The caller releases the door."""
+        await self._admission.acquire()
+        while self._active:
+            await asyncio.sleep(LOOK_EVERY_S)
+        async with self._starting:
+            await self._stop()
+
+    async def _resume(self) -> None:
+        self._admission.release()
+
+    async def _capture_when_admitted(self, visit: Visit) -> Capture:
+        async with self._admission:
+            while self._active and self._devtools and self._guard.is_tight:
+                if self._idle:  # A renderer keeps much of its memory until it ends.
+                    await self._idle.pop(0).close()
+                await asyncio.sleep(LOOK_EVERY_S)
+        return await self._capture(visit)
+
+    async def _capture(self, visit: Visit) -> Capture:
+        self._active += 1
+        try:
+            devtools = await self._running()
+            return await self._capture_in_tab(devtools, self._guard, visit)
+        finally:
+            self._active -= 1
+
+    async def _capture_in_tab(
+        self, devtools: DevTools, guard: MemoryGuard, visit: Visit
+    ) -> Capture:
+        alike = [tab for tab in self._idle if Tab.kind(tab.visit) == Tab.kind(visit)]
+        tab, reusable = alike[-1] if alike else Tab(devtools, visit), False
+        if alike:
+            self._idle.remove(tab)
+        try:
+            capture = await self._watch(tab, visit, is_open=bool(alike))
+            with suppress(TimeoutError, ProtocolError, BrowserGoneError, ItemError):
+                reusable = await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
+            return capture
+        except ItemError:
+            if guard.has_killed:
+                raise _OutOfMemoryError from None
+            raise
+        finally:
+            if reusable:
+                self._idle.append(tab)
+            else:
+                await tab.close()
+            if len(self._idle) > IDLE_TABS:
+                await self._idle.pop(0).close()
+
+    async def _watch(self, tab: Tab, visit: Visit, is_open: bool) -> Capture:
+        async def work() -> Capture:
+            async with asyncio.timeout(visit.options.timeout_s) as limit:
+                if not is_open:
+                    await tab.open(self._version)
+                return await PageCapture(tab, visit, limit).take()
+
+        working, crash = asyncio.create_task(work()), asyncio.create_task(tab.crashed.wait())
+        await asyncio.wait([working, crash], return_when=asyncio.FIRST_COMPLETED)
+        for task in (working, crash):
+            task.cancel()
+        try:
+            return await working
+        except (Exception, asyncio.CancelledError) as error:
+            if self._closed:
+                raise GazelineError("The run was stopped.") from None
+            if tab.crashed.is_set() or not tab.devtools.alive:
+                raise ItemError("crashed", "The browser crashed on this page.") from None
+            if isinstance(error, TimeoutError):
+                has_come = tab.traffic.navigations > 0
+                what = "finish" if has_come else "arrive"
+                cause = f"The page did not {what} in {visit.options.timeout_s:g} s."
+                raise ItemError("timeout", cause, "item" if has_come else "host") from None
+            raise
+
+    async def _running(self) -> DevTools:
+        async with self._starting:
+            if self._closed:
+                raise GazelineError("The run was stopped.")
+            if self._devtools and self._devtools.alive:
+                return self._devtools
+            await self._stop()
+            program = find_chromium(self._program)
+            devtools = self._devtools = await DevTools.start(
+                launch_command(program, self._sandbox), browser_environment()
+            )
+            self._guard = MemoryGuard(devtools, self._memory_mb, lambda: self._active > 0)
+            try:
+                about = await asyncio.wait_for(devtools.call("Browser.getVersion"), START_WITHIN_S)
+            except (BrowserGoneError, TimeoutError):
+                await devtools.close()
+                raise GazelineError(_why_not(program, list(devtools.stderr_tail))) from None
+            self._version = about["product"].partition("/")[2]
+            return devtools
+
+    async def _stop(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()
+        if devtools := self._devtools:
+            self._devtools = None
+            await devtools.close()
+
+
+def _why_not(program: str, stderr_tail: list[str]) -> str:
+    if any("sandbox" in line.lower() for line in stderr_tail):
+        return (
+            f"{program} cannot start its sandbox here. Install Debian's chromium-sandbox, or allow "
+            "unprivileged user namespaces. If a container isolates it already, set "
+            "GAZELINE_SANDBOX=false."
+        )
+    return f"{program} did not start. {' '.join(stderr_tail[-3:])}".strip()

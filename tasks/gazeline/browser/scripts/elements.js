@@ -1,0 +1,194 @@
+// One pass over the page for the elements on the screen, with their boxes, roles and text.
+
+const MAX_TEXT = 500;
+const FIELDS = new Set(["input", "select", "textarea"]);
+const BUTTON_INPUTS = new Set(["button", "submit", "reset", "image"]);
+const CLOSED = new Set([...FIELDS, ...MEDIA, "svg", "audio", "math", "progress", "meter"]);
+const UNDRAWN = new Set(["head", "script", "style", "noscript", "template"]);
+// Listed even where they only hold other elements.
+const LISTED = new Set(
+  "div span a p li ul ol nav header footer main section article aside form table figure".split(" "),
+);
+
+// `fromPx` leaves out the top of the viewport where the last screenful repeats the one before.
+function collectElements(fromPx, limit, watched) {
+  const view = viewport();
+  const screen = { ...view, top: view.top + fromPx / view.zoom };
+  const sight = sightTests();
+  const order = [];
+  const onScreen = [];
+  const visit = (element) => {
+    const entry = { element, start: order.length, end: 0 };
+    order.push(entry);
+    const rect = element.getBoundingClientRect();
+    if (areaOf(intersect(rect, screen)) > 0) onScreen.push(entry);
+    if (!isClosed(element)) {
+      for (const child of childrenOf(element)) {
+        if (child.nodeType === Node.ELEMENT_NODE && !UNDRAWN.has(child.localName)) visit(child);
+      }
+    }
+    entry.end = order.length;
+  };
+  visit(document.body ?? document.documentElement);
+
+  const restore = makeHittable(onScreen.map((entry) => entry.element), sight.styleOf);
+  const selectorOf = selectorMaker();
+  const seen = new Map();
+  const rows = [];
+  let nextListed = Infinity;
+  // Backwards, so that an element's descendants are known before it.
+  for (const { element, start, end } of onScreen.slice(0, limit).reverse()) {
+    const look = lookAt(element, sight, screen, seen, nextListed < end);
+    if (!look) continue;
+    seen.set(element, look);
+    if (look.role === "container" && !look.painted && !LISTED.has(element.localName)) continue;
+    nextListed = start;
+    const scaled = (box) =>
+      [box.left - view.left, box.top - view.top, box.right - box.left, box.bottom - box.top].map(
+        (value) => Math.round(value * view.zoom * 100) / 100,
+      );
+    rows.push([
+      selectorOf(element),
+      element.localName.toWellFormed(),
+      look.role,
+      tidy(look.text, MAX_TEXT) || tidy(labelOf(element), MAX_TEXT),
+      ...scaled(look.box),
+      ...scaled(look.content),
+      Boolean(element.getAttribute("id") || element.getAttribute("class")),
+      look.inline,
+      start,
+      end,
+    ]);
+  }
+  restore();
+  const starts = new Set(rows.map((row) => row.at(-2)));
+  const matches = watched.map((selector) => spansOf(selector, order, starts));
+  return { rows: rows.reverse(), cut: onScreen.length > limit, watched: matches };
+}
+
+// Nothing inside these is an element of its own, and what was typed into them is never read.
+function isClosed(element) {
+  return CLOSED.has(element.localName) || element.isContentEditable === true;
+}
+
+function lookAt(element, sight, screen, seen, holdsListed) {
+  if (!sight.isDrawn(element)) return null;
+  const style = sight.styleOf(element);
+  const box = intersect(sight.rectOf(element), sight.clipAround(element));
+  const shown = intersect(box, screen);
+  if (shown.right - shown.left < 2 || shown.bottom - shown.top < 2) return null;
+
+  const inline = style.display.startsWith("inline");
+  const within = intersect(sight.clipInside(element), screen);
+  const inside = isClosed(element) ? { text: "" } : readInside(element, style, within, sight, seen);
+  const painted = isPainted(element, style, sight);
+  const role = roleOf(element, style, inside, painted, holdsListed);
+  if (!role || (element === document.body && role !== "text")) return null;
+  const hugsText = inside.box && !painted && ["text", "link", "heading"].includes(role);
+  const content = hugsText ? intersect(inside.box, screen) : shown;
+  // The middle of a link that wraps may lie on other text, so each of its lines is tried.
+  const probes = style.display === "inline" ? [...element.getClientRects()] : [content, shown];
+  const uncovered = (probe) => {
+    const part = intersect(probe, shown);
+    return areaOf(part) > 0 && sight.isUncovered(element, part);
+  };
+  if (!(role === "container" && holdsListed) && !probes.slice(0, 40).some(uncovered)) return null;
+  return { role, box, content, text: inside.text, inline, painted };
+}
+
+// The visible text of an element, and the box around that text and what flows with it.
+function readInside(element, style, within, sight, seen) {
+  const inside = { text: "", box: null, ownText: false };
+  const range = new Range();
+  const legible = alphaOf(style.webkitTextFillColor) >= INVISIBLE_BELOW || style.backgroundClip === "text";
+  const grow = (box) => {
+    const { left, top, right, bottom } = inside.box ?? box;
+    inside.box = {
+      left: Math.min(left, box.left),
+      top: Math.min(top, box.top),
+      right: Math.max(right, box.right),
+      bottom: Math.max(bottom, box.bottom),
+    };
+  };
+  const read = (parent) => {
+    for (const child of childrenOf(parent)) {
+      const look = seen.get(child);
+      if (look) {
+        inside.text += look.inline ? look.text : ` ${look.text} `;
+        if (look.inline || !inside.ownText) grow(look.content);
+      } else if (child.nodeType === Node.TEXT_NODE && !child.data.trim()) {
+        inside.text += " ";
+      } else if (child.nodeType === Node.TEXT_NODE && legible) {
+        range.selectNodeContents(child);
+        const box = intersect(range.getBoundingClientRect(), within);
+        if (box.right - box.left < 2 || box.bottom - box.top < 2) continue;
+        inside.text += child.data;
+        inside.ownText = true;
+        grow(box);
+      } else if (child.localName === "br") {
+        inside.text += " ";
+      } else if (child.nodeType === Node.ELEMENT_NODE && parent.childNodes.length < 200) {
+        if (!isClosed(child) && sight.styleOf(child).display === "contents") read(child);
+      }
+    }
+  };
+  read(element);
+  inside.text = inside.text.replace(/\s+/g, " ").slice(0, MAX_TEXT + 1);
+  return inside;
+}
+
+// Whether the box itself shows: by a frame, or by a ground that differs from what is behind it.
+function isPainted(element, style, sight) {
+  const framed = ["Top", "Right", "Bottom", "Left"].every(
+    (side) => parseFloat(style[`border${side}Width`]) && alphaOf(style[`border${side}Color`]),
+  );
+  if (framed || style.backgroundImage !== "none") return true;
+  const colour = style.backgroundColor;
+  if (alphaOf(colour) < INVISIBLE_BELOW) return false;
+  const lifted = style.boxShadow !== "none" || /absolute|fixed/.test(style.position);
+  return lifted || colour !== sight.groundOf(parentOf(element));
+}
+
+// An icon font draws through a pseudo-element. So does a clearfix, but unseen.
+function hasGlyph(element) {
+  return ["::before", "::after"].some((pseudo) => {
+    const { content, visibility } = getComputedStyle(element, pseudo);
+    return visibility === "visible" && /^(url\(|"[^\s".])/.test(content);
+  });
+}
+
+// Null for an element that draws nothing.
+function roleOf(element, style, inside, painted, holdsListed) {
+  const tag = element.localName;
+  const aria = element.getAttribute("role");
+  if (tag === "input" && BUTTON_INPUTS.has(element.type)) return "button";
+  if (FIELDS.has(tag) || element.isContentEditable === true) return "field";
+  if (tag === "img" || tag === "svg") return "image";
+  if (CLOSED.has(tag)) return "media";
+  const holdsSomething = inside.box !== null || holdsListed;
+  const pictured = style.backgroundImage.includes("url(") || style.maskImage.includes("url(");
+  if (!holdsSomething && !painted && !pictured && !hasGlyph(element)) return null;
+  if (tag === "button" || aria === "button") return "button";
+  if (/^h[1-6]$/.test(tag) || aria === "heading") return "heading";
+  if (tag === "a" && element.hasAttribute("href")) {
+    const padded = style.display !== "inline" || parseFloat(style.paddingTop) >= 4;
+    return painted && padded && inside.text.trim() ? "button" : "link";
+  }
+  if (inside.ownText) return "text";
+  if (pictured && !inside.text.trim()) return "image";
+  if (holdsSomething || element.textContent.trim()) return "container";
+  return painted ? "shape" : "icon";
+}
+
+// What names an element that shows no text of its own. A field's value is never read.
+function labelOf(element) {
+  if (element.localName === "input" && BUTTON_INPUTS.has(element.type)) {
+    return element.value || element.alt;
+  }
+  const label = [...(element.labels?.[0]?.childNodes ?? [])]
+    .filter((node) => !node.contains(element))
+    .map((node) => node.textContent)
+    .join("");
+  const named = ["alt", "aria-label", "placeholder", "title"].map((name) => element.getAttribute(name));
+  return [label.trim(), ...named].find(Boolean);
+}

@@ -1,0 +1,163 @@
+"""One tab, in a browser context and behind a filtering proxy of its own."""
+
+import asyncio
+import base64
+import json
+from importlib.resources import files
+from typing import Any
+
+from gazeline.browser.devtools import BROWSER_GONE, DevTools, Message, ProtocolError
+from gazeline.browser.interception import Interceptor
+from gazeline.browser.traffic import Traffic
+from gazeline.browser.visit import Visit
+from gazeline.errors import ItemError
+from gazeline.network.filtering_proxy import FilteringProxy
+from gazeline.network.urls import host_of, origin_of
+from gazeline.network.user_agent import browser_agent
+
+PAGES_PER_TAB = 50  # A renderer's memory creeps up with each page.
+_SCRIPTS = files("gazeline.browser") / "scripts"
+_CLOCK = (_SCRIPTS / "clock.js").read_text("utf-8")
+_FILES = ("tree", "selectors", "visibility", "elements", "watched", "settle", "banners", "document")
+_TOOLS = "\n".join((_SCRIPTS / f"{name}.js").read_text("utf-8") for name in _FILES)
+
+
+class Tab:
+    """A tab serves one origin, and is wiped between its pages. See `kind`."""
+
+    def __init__(self, devtools: DevTools, visit: Visit) -> None:
+        self.devtools = devtools
+        self.visit = visit
+        self.proxy = FilteringProxy(
+            host_of(visit.url) if visit.named else None, visit.options.offline
+        )
+        self.crashed = asyncio.Event()
+        self.traffic = Traffic("")
+        self.interceptor = Interceptor(devtools, self.proxy, visit, "")
+        self._pages = 0
+        self._context = self._session = self._frame = ""
+        self._world = (-1, 0)
+
+    @staticmethod
+    def kind(visit: Visit) -> tuple[Any, ...]:
+        """Visits of one kind may follow each other in a tab."""
+        secrets = visit.headers, visit.login_state
+        return origin_of(visit.url), visit.options, visit.viewport, visit.named, secrets
+
+    async def open(self, browser_version: str) -> None:
+        proxy, viewport, call = await self.proxy.open(), self.visit.viewport, self.devtools.call
+        context = await call(
+            "Target.createBrowserContext", proxyServer=proxy, proxyBypassList="<-loopback>"
+        )
+        self._context = context["browserContextId"]
+        self.devtools.send("Browser.setDownloadBehavior", behavior="deny", **context)
+        size = {"width": viewport.width_px, "height": viewport.height_px}
+        target = await call("Target.createTarget", url="about:blank", **size, **context)
+        self._frame = target["targetId"]
+        self._session = (await call("Target.attachToTarget", flatten=True, **target))["sessionId"]
+        self.interceptor = Interceptor(self.devtools, self.proxy, self.visit, self._frame)
+        self.devtools.listeners[self._session] = self._on_event
+        agent = browser_agent(browser_version, viewport.mobile, self.visit.options.contact)
+        device = size | {"deviceScaleFactor": 1, "mobile": viewport.mobile}
+        await asyncio.gather(
+            self.call("Page.enable"),
+            self.call("Inspector.enable"),
+            self.call("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0),
+            self.call("Network.setBypassServiceWorker", bypass=True),
+            self.call("Emulation.setDeviceMetricsOverride", **device),
+            self.call("Emulation.setTouchEmulationEnabled", enabled=viewport.mobile),
+            self.call("Emulation.setFocusEmulationEnabled", enabled=True),
+            self.call("Emulation.setUserAgentOverride", userAgent=agent),
+            self.call("Page.addScriptToEvaluateOnNewDocument", source=_CLOCK),
+            self.interceptor.watch(self._session),
+        )
+        if self.visit.login_state:
+            await self._log_in(self.visit.login_state["cookies"], self.visit.login_state["origins"])
+
+    async def call(self, method: str, /, **params: Any) -> Message:
+        return await self.devtools.call(method, self._session, **params)
+
+    async def navigate(self, url: str) -> Message:
+        self.traffic, self._world = Traffic(self._frame), (-1, 0)
+        return await self.call("Page.navigate", url=url)
+
+    async def run(self, function: str, *arguments: Any) -> Any:
+        """Call a function of `scripts/` in the current document."""
+        script = (
+            f"(async () => JSON.stringify(await {function}(...{json.dumps(arguments)}) ?? null))()"
+        )
+        if self._world[0] != (document := self.traffic.navigations):
+            name = f"gazeline-{self._pages}-{document}"
+            world = await self.call("Page.createIsolatedWorld", frameId=self._frame, worldName=name)
+            self._world = (document, world["executionContextId"])
+            await self.evaluate(_TOOLS, contextId=self._world[1])
+        return json.loads(await self.evaluate(script, contextId=self._world[1]))
+
+    async def evaluate(self, expression: str, **where: Any) -> Any:
+        request = {"expression": expression, "awaitPromise": True, "returnByValue": True}
+        answer = await self.call("Runtime.evaluate", **request, **where)
+        if details := answer.get("exceptionDetails"):
+            thrown = (
+                details.get("exception", {}).get("description", details["text"]).splitlines()[0]
+            )
+            status = "bad_input" if "not a valid selector" in thrown else "error"
+            raise ItemError(status, f"The page could not be read: {thrown}")
+        return answer["result"].get("value")
+
+    async def screenshot(self) -> bytes:
+        return base64.b64decode(
+            (await self.call("Page.captureScreenshot", optimizeForSpeed=True))["data"]
+        )
+
+    async def wipe(self) -> bool:
+        """Leave nothing of the page but the HTTP cache. False if that cannot be made sure of."""
+        origin, traffic = origin_of(self.visit.url), self.traffic
+        self._pages += 1
+        if (
+            self._pages >= PAGES_PER_TAB
+            or self.visit.login_state
+            or traffic.pending
+            or traffic.abandoned
+            or traffic.used_workers
+            or any(origin_of(url) != origin for url in traffic.frame_urls)
+        ):
+            return False
+        # With scripts off, the page cannot store anything as it is unloaded.
+        await self.call("Emulation.setScriptExecutionDisabled", value=True)
+        await self.evaluate("sessionStorage.clear(); window.name = ''", contextId=self._world[1])
+        await self.navigate("about:blank")
+        await self.traffic.quiet(1, float("inf"))
+        await asyncio.gather(
+            self.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all"),
+            self.call("Network.clearBrowserCookies"),
+            self.call("Page.resetNavigationHistory"),
+            self.call("Emulation.setScriptExecutionDisabled", value=False),
+        )
+        self.proxy.failures.clear()
+        return True
+
+    async def close(self) -> None:
+        self.devtools.listeners.pop(self._session, None)
+        self.interceptor.close()
+        self.devtools.send("Target.disposeBrowserContext", browserContextId=self._context)
+        await self.proxy.close()
+
+    async def _log_in(self, cookies: list[Message], origins: list[Message]) -> None:
+        try:
+            await self.call("Network.setCookies", cookies=cookies)
+        except ProtocolError:
+            raise ItemError("bad_input", "The browser refused the login state's cookies.") from None
+        stored = {origin["origin"]: origin.get("localStorage", []) for origin in origins}
+        source = f"""for (const {{name, value}} of {json.dumps(stored)}[location.origin] ?? [])
+            if (localStorage.getItem(name) === null) localStorage.setItem(name, value)"""
+        await self.call("Page.addScriptToEvaluateOnNewDocument", source=source, worldName="login")
+
+    def _on_event(self, event: str, params: Message) -> None:
+        if event in (BROWSER_GONE, "Inspector.targetCrashed", "Inspector.detached"):
+            self.crashed.set()
+        elif event == "Page.javascriptDialogOpening":
+            leaving = params["type"] == "beforeunload"
+            self.devtools.send("Page.handleJavaScriptDialog", self._session, accept=leaving)
+        else:
+            self.interceptor.note(self._session, event, params)
+            self.traffic.note(event, params)

@@ -1,0 +1,81 @@
+"""What the browser is asked to do with one page, and what it brings back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+import polars as pl
+
+from gazeline.browser.options import CaptureOptions
+from gazeline.browser.viewports import VIEWPORTS, Viewport
+from gazeline.network.urls import origin_of
+from gazeline.regions.boxes import BOX
+
+# In the order in which scripts/elements.js gives them, after `screen`.
+ELEMENT_SCHEMA = pl.Schema(
+    {
+        "screen": pl.Int32,
+        **dict.fromkeys(("selector", "tag", "role", "text"), pl.String),
+        **dict.fromkeys((*BOX, *(f"content_{name}" for name in BOX)), pl.Float64),
+        "has_id_or_class": pl.Boolean,
+        "inline": pl.Boolean,
+        # An element's descendants are those whose `start` lies between its `start` and `end`.
+        "start": pl.Int32,
+        "end": pl.Int32,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Visit:
+    url: str = field(repr=False)
+    options: CaptureOptions = field(default_factory=CaptureOptions)
+    viewport: Viewport = VIEWPORTS[0]
+    named: bool = True
+    """The user named this host, so it may be a private one."""
+    watched: tuple[str, ...] = ()
+    """Selectors to find among the elements."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Sent to the page's own origin only."""
+    login_state: Mapping[str, Any] | None = field(default=None, repr=False)
+    serve: Callable[[str], bytes | None] | None = None
+    """Answers the requests to the page's origin by path, for a page that has no server."""
+    check_redirect: Callable[[str], None] | None = None
+    """Raises `ItemError` if the window may not be sent on to this URL."""
+
+    @property
+    def own_origins(self) -> set[str]:
+        """The page's origin, and the same over HTTPS."""
+        origin = origin_of(self.url)
+        return {origin, origin.replace("http://", "https://")}
+
+
+class SelectorMatches(TypedDict):
+    matches: int | None
+    """How many elements match a selector. None if it is not valid."""
+    spans: list[list[int]]
+    """For each that can be seen: its screenful, `start` and `end`."""
+
+
+@dataclass(frozen=True)
+class Screenshot:
+    png: bytes = field(repr=False)
+    repeated_px: int
+    """Rows at the top that the screenful before already shows."""
+
+
+@dataclass(frozen=True)
+class Capture:
+    final_url: str
+    http_status: int | None
+    title: str
+    language: str
+    text: str = field(repr=False)
+    html: str = field(repr=False)
+    cookie_banner: str
+    notes: list[str]
+    screens: list[Screenshot]
+    elements: pl.DataFrame
+    selector_matches: dict[str, SelectorMatches]
+    addresses: list[str] = field(repr=False)
+    """Of each document that was asked for on the way. Their secrets may stand in the page."""

@@ -1,0 +1,1 @@
+"""Find pages politely: in catalogues, sitemaps and links."""

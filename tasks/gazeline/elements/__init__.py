@@ -1,0 +1,1 @@
+"""Rank a page's elements, match them between captures, and watch them."""

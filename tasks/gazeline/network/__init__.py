@@ -1,0 +1,1 @@
+"""Addresses, and the connections that may be made to them."""

@@ -1,0 +1,94 @@
+"""What the terminal shows of a run of `pages`."""
+
+import polars as pl
+from rich.table import Table
+
+from gazeline.pipelines.pages.summaries import biggest_changes, first_pages, gaps
+from gazeline.pipelines.pages.tables import PAGES
+from gazeline.pipelines.pages.watching import watches_in_trouble
+from gazeline.store.reading import read_rows
+from gazeline.store.run import Run
+from gazeline.terminal import counted, out, plain, say
+
+PAGES_SHOWN = 6
+ELEMENTS_SHOWN = CHANGES_SHOWN = 5
+WATCHES_SHOWN = 20
+
+
+def print_summary(run: Run) -> None:
+    if (run.record() or {})["items"] <= PAGES_SHOWN:
+        print_top_elements(run, PAGES_SHOWN)
+    print_changes(run, CHANGES_SHOWN)
+    print_gaps(run)
+    print_watches(run)
+
+
+def print_changes(run: Run, most: int) -> int:
+    """Returns how many there are."""
+    changes, count = biggest_changes(run, most)
+    table = Table("Change", "Before", "After", "Element", "Page", box=None, header_style="dim")
+    table.columns[1].justify = table.columns[2].justify = "right"
+    for change in changes.to_dicts():
+        shares = (
+            "" if share is None else f"{share:.1%}"
+            for share in (change["share_before"], change["share_after"])
+        )
+        table.add_row(
+            change["change"],
+            *shares,
+            _short(change["text"] or change["selector"]),
+            _short(f"{change['title'] or change['url']}", 32) + f" ({change['viewport']})",
+        )
+    if count:
+        say(counted(count, "change") + ", the largest first" * (count > 1), "bold")
+        out.print(table)
+        say()
+    return count
+
+
+def print_gaps(run: Run) -> bool:
+    """Name what could not be compared. Returns whether there is any."""
+    lines = gaps(run)
+    for line in lines:
+        say(line, "yellow")
+    return bool(lines)
+
+
+def print_watches(run: Run) -> None:
+    for watch in watches_in_trouble(run).head(WATCHES_SHOWN).to_dicts():
+        if watch["broken"]:
+            page = f"{watch['url']} ({watch['viewport']})"
+            say(f"Broken watch: {watch['name']} on {page}: {watch['reason']}.", "red")
+        else:
+            say(f"Watch {watch['name']} for {watch['pattern']}: {watch['reason']}.", "yellow")
+
+
+def _short(text: str, most: int = 48) -> str:
+    return plain(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def print_top_elements(run: Run, most: int) -> None:
+    for page in first_pages(run, most):
+        say(f"{page['title'] or page['url']} ({page['viewport']})", "bold")
+        table = Table("Rank", "Attention", "Role", "Text", box=None, header_style="dim")
+        table.columns[0].justify = table.columns[1].justify = "right"
+        for element in page["top"][:ELEMENTS_SHOWN]:
+            shown = _short(element["text"] or element["selector"])
+            table.add_row(
+                str(element["rank"]), f"{element['attention_share']:.1%}", element["role"], shown
+            )
+        out.print(table)
+        say()
+
+
+def print_comparison(run: Run) -> None:
+    record = run.record() or {}
+    changes, has_gaps = print_changes(run, most=20), print_gaps(run)
+    if not (changes or has_gaps or record["items_failed"]):
+        say("No element has changed.", "bold")
+    elif not changes and record["items"] > record["items_failed"]:
+        say("Not every page could be compared. Those that could show no change.", "bold")
+    print_watches(run)
+    changed = read_rows(run, PAGES, pl.col("change_map_path").is_not_null())
+    for path in changed["change_map_path"][:CHANGES_SHOWN]:
+        say(f"Picture: {run.store.path(path)}")

@@ -1,0 +1,172 @@
+"""The one round of `pages`. On a worker: capture, saliency, score, compare, draw."""
+
+import io
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+from distributed import get_worker
+
+from gazeline.browser.browser import Browser
+from gazeline.browser.memory import DEFAULT_MEMORY_MB
+from gazeline.drawing.marks import encode_jpeg
+from gazeline.elements.watch_checks import check_watch
+from gazeline.engine.processor import Processor, StageTimer
+from gazeline.engine.round import Request, Round, failure_row
+from gazeline.errors import ItemError
+from gazeline.pipelines.pages.comparing import Scored, compare, draw_changes
+from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.items import PageItem
+from gazeline.pipelines.pages.memory_budget import MemoryBudget, needed_mb
+from gazeline.pipelines.pages.pictures import Pictures
+from gazeline.pipelines.pages.plan import plan_pages, recover_credentials
+from gazeline.pipelines.pages.screenfuls import predict_maps, score_stimulus
+from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pages.stimulus import LazyStimulus, Stimulus, from_store
+from gazeline.pipelines.pages.summaries import NOT_COMPARED
+from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, ELEMENTS, PAGES, SCANPATHS
+from gazeline.pipelines.pages.visits import Visitor, host_of_item
+from gazeline.pipelines.pages.watching import aggregate, watch_rows
+from gazeline.saliency.maps import Map
+from gazeline.saliency.models import load_model
+from gazeline.store.content import ContentFiles, content_name, digest
+from gazeline.store.parts import Rows
+from gazeline.store.run import Run
+from gazeline.store.store import BadFileError
+
+MEMORY_PER_TAB_MB = 500
+
+
+def prepare(request: Request[PagesSettings]) -> tuple[Credentials]:
+    credentials = request.memo.get("credentials") or recover_credentials(request)
+    return (credentials.for_workers(),)
+
+
+def failure_rows(item: PageItem, stage: str, failure: ItemError) -> Rows:
+    outcome = {"status": failure.status, "http_status": getattr(failure, "code", None)}
+    return {
+        PAGES.name: pl.DataFrame([item.key_columns | outcome]),
+        **failure_row(item.page_id, item.url, stage, failure),
+        **watch_rows(item, lambda watch: {"status": "page_failed"}),
+    }
+
+
+class PageProcessor(Processor[PageItem]):
+    def __init__(self, run: Run, settings: PagesSettings, credentials: Credentials) -> None:
+        self._store, self._settings, self._files = run.store, settings, ContentFiles(run.store)
+        self._model = load_model(settings.model, run.store.files)
+        tabs = get_worker().state.nthreads
+        memory_mb = settings.memory_mb or max(DEFAULT_MEMORY_MB, MEMORY_PER_TAB_MB * tabs)
+        browser = Browser(settings.browser, settings.sandbox, memory_mb)
+        self._visitor = Visitor(credentials, run.store.files, browser)
+        self._budget = MemoryBudget(memory_mb, browser)
+
+    def process(self, item: PageItem, timer: StageTimer) -> Rows:
+        if item.failure:
+            timer.current = item.failure.stage
+            raise ItemError(item.failure.status, item.failure.cause)
+        with timer.stage("capture"):
+            packed = self._fetch(item)
+        before_mb = item.baseline.size_mb if item.baseline else 0
+        size_mb = max(needed_mb(*packed.size), before_mb if self._budget.fits(before_mb) else 0)
+        with self._budget.take(size_mb):
+            with timer.stage("capture"):
+                stimulus = packed.unpack()
+            return self._analyse(item, stimulus, timer)
+
+    def close(self) -> None:
+        self._visitor.browser.close()
+
+    def _fetch(self, item: PageItem) -> LazyStimulus:
+        if not item.capture_path:
+            return self._visitor.fetch(item, self._files.add)
+        try:
+            return from_store(self._files, item.capture_path, item.captured_at)
+        except BadFileError as error:
+            raise ItemError("bad_input", str(error)) from None
+
+    def _analyse(self, item: PageItem, stimulus: Stimulus, timer: StageTimer) -> Rows:
+        settings = self._settings
+        with timer.stage("saliency"):
+            saliency_path, maps = self._saliency(stimulus)
+        with timer.stage("score"):
+            scored, scanpaths = score_stimulus(
+                stimulus, maps, item.boxes, settings.method, settings.fixations
+            )
+            found = stimulus.selector_matches
+            watches = watch_rows(
+                item, lambda watch: check_watch(watch, scored, found.get(watch.selector))
+            )
+        with timer.stage("compare"):
+            compared, changes = self._compare(item, Scored(stimulus, maps, scored))
+        with timer.stage("draw"):
+            pictures = Pictures(stimulus, maps, scored, item.url, settings.method).save(self._files)
+        page = {
+            **item.key_columns,
+            **stimulus.facts,
+            **pictures,
+            **compared,
+            "status": "ok",
+            "width": stimulus.image.shape[1],
+            "height": stimulus.image.shape[0],
+            "screens": len(maps),
+            "model": self._model.version,
+            "method": settings.method,
+            "saliency_path": saliency_path,
+        }
+        page_id = pl.lit(item.page_id).alias("page_id")
+        tables = {ELEMENTS.name: ELEMENTS.select(scored), SCANPATHS.name: scanpaths, **changes}
+        notes = {"notes": pl.List(pl.String)} if "notes" in page else None
+        rows = {name: own.with_columns(page_id) for name, own in tables.items()}
+        return rows | watches | {PAGES.name: pl.DataFrame([page], schema_overrides=notes)}
+
+    def _compare(self, item: PageItem, after: Scored) -> tuple[dict[str, Any], Rows]:
+        """More columns of `pages`, and the changes."""
+        if not (baseline := item.baseline):
+            return {}, {}
+        settings, path = self._settings, baseline.capture_path
+        columns = {"compared_run_id": baseline.run_id}
+        if path == after.stimulus.facts["capture_path"] and not settings.baseline:
+            return columns, {}
+        try:
+            packed = from_store(self._files, path)
+        except BadFileError as error:
+            return _not_compared(after.stimulus, str(error))
+        if not self._budget.fits(needed_mb(*packed.size)):
+            return _not_compared(after.stimulus, "It is too large for `memory_mb`.")
+        earlier = packed.unpack()
+
+        def score(stimulus: Stimulus, maps: Map, boxes: pl.DataFrame | None) -> pl.DataFrame:
+            return score_stimulus(stimulus, maps, boxes, settings.method)[0]
+
+        maps = self._saliency(earlier)[1]
+        before = Scored(earlier, maps, score(earlier, maps, item.boxes))
+        changes = compare(before, after, score, settings.min_change)
+        if len(changes) or (settings.baseline and baseline.url != item.url):
+            titles = [f"Before: {baseline.url}", f"After: {item.url}"]
+            picture = draw_changes(before, after, titles, changes)
+            columns["change_map_path"] = self._files.add(encode_jpeg(picture), ".jpg")
+        return columns, {ELEMENT_CHANGES.name: ELEMENT_CHANGES.select(changes)}
+
+    def _saliency(self, stimulus: Stimulus) -> tuple[str, Map]:
+        """The model's map of each screenful. An unchanged screenshot reuses the stored ones."""
+        facts = stimulus.facts
+        key = digest(facts["screenshot_path"], str(facts["screen_height"]), self._model.version)
+        name = content_name(key, ".npy")
+        with suppress(BadFileError, EOFError, ValueError):  # A damaged one is made again.
+            return name, np.load(io.BytesIO(self._store.get(name))).astype(np.float32)
+        stored, buffer = predict_maps(self._model, stimulus), io.BytesIO()
+        np.save(buffer, stored)
+        self._files.put(name, buffer.getvalue())
+        return name, stored.astype(np.float32)
+
+
+def _not_compared(stimulus: Stimulus, why: str) -> tuple[dict[str, Any], Rows]:
+    return {"notes": [*stimulus.facts.get("notes", []), f"{NOT_COMPARED} {why}"]}, {}
+
+
+NOUNS = "page", "pages"
+ROUND = Round(
+    NOUNS, PageItem, plan_pages, PageProcessor, failure_rows, prepare, aggregate, host_of_item
+)

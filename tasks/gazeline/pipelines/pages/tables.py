@@ -1,0 +1,181 @@
+"""The tables of the `pages` pipeline."""
+
+import pyarrow as pa
+
+from gazeline.store.table import (
+    INT,
+    REAL,
+    TEXT,
+    TIME,
+    Column,
+    file_column,
+    optional,
+    table,
+)
+
+DISCOVER = "discover"
+"""The stage of a failure that stands for a whole list of pages, such as a sitemap."""
+
+PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL, user and viewport.")
+SCREEN = Column("screen", INT, "The screenful, from 1. Only `--full-page` gives more than one.")
+
+
+PAGES = table(
+    "pages",
+    "One row for each planned page and viewport, whether or not it could be captured.",
+    ("page_id",),
+    PAGE_ID,
+    Column("url", TEXT, "The URL or file as given, without its secrets."),
+    Column("viewport", TEXT, "The viewport's name, or `image` for a picture file."),
+    Column("status", TEXT, "`ok`, or the kind of failure. `failures` has the cause."),
+    optional("final_url", TEXT, "The address after redirects."),
+    optional("http_status", INT, "The HTTP status of the last response."),
+    optional("title", TEXT, "The page's title."),
+    optional("language", TEXT, "The `lang` that the page declares."),
+    optional("captured_at", TIME, "When the screenshot was taken."),
+    optional("width", INT, "The screenshot's width.", "px"),
+    optional("height", INT, "The screenshot's height.", "px"),
+    optional("screen_height", INT, "The height of one screenful.", "px"),
+    optional("screens", INT, "How many screenfuls the screenshot has."),
+    optional("cookie_banner", TEXT, "`hidden`, `kept`, or `none` if none was found."),
+    optional("notes", pa.list_(TEXT), "What was left out or given up on during the capture."),
+    optional("browser", TEXT, "Chromium's version."),
+    optional("model", TEXT, "The saliency model and its version."),
+    optional("method", TEXT, "The scoring method."),
+    file_column("screenshot_path", "The screenshot, as PNG."),
+    file_column("heatmap_path", "The heat map, as JPEG."),
+    file_column("region_map_path", "The region map, as JPEG."),
+    file_column("summary_map_path", "The summary map, as JPEG."),
+    file_column("saliency_path", "The model's maps, one per screenful, as a NumPy `.npy` array."),
+    file_column("html_path", "The rendered HTML without scripts or field values, gzipped."),
+    file_column("capture_path", "The elements before scoring, which `--from-run` reads."),
+    optional("compared_run_id", TEXT, "The run whose capture `element_changes` compares with."),
+    file_column("change_map_path", "Both captures side by side, as JPEG, if any element changed."),
+    optional("text", TEXT, "The text of the whole page."),
+)
+
+ELEMENTS = table(
+    "elements",
+    "One row for each element that can be seen, on each screenful that shows it.",
+    ("page_id", "screen", "selector"),
+    PAGE_ID,
+    SCREEN,
+    Column(
+        "selector",
+        TEXT,
+        "CSS that finds it again; ` >> ` enters a shadow root. On a picture, the box's name.",
+    ),
+    Column("tag", TEXT, "The HTML tag; on a picture `region` or `hotspot`."),
+    Column(
+        "role",
+        TEXT,
+        "`heading`, `text`, `link`, `button`, `field`, `image`, `media`, `icon`, `shape`, "
+        "`container` or `region`.",
+    ),
+    Column("text", TEXT, "Its visible text or else its label, up to 500 characters."),
+    Column(
+        "x", REAL, "The left edge of its box in the screenshot. A box may run off the screen.", "px"
+    ),
+    Column("y", REAL, "The top edge of its box, from the top of the page.", "px"),
+    Column("width", REAL, "The box's width.", "px"),
+    Column("height", REAL, "The box's height.", "px"),
+    Column(
+        "content_x",
+        REAL,
+        "The left edge of what it shows on this screenful: for plain text, the lines.",
+        "px",
+    ),
+    Column("content_y", REAL, "The top edge of what it shows.", "px"),
+    Column("content_width", REAL, "The width of what it shows.", "px"),
+    Column("content_height", REAL, "The height of what it shows.", "px"),
+    Column("mean_saliency", REAL, "The map's mean in the box, where the screenful's peak is 1."),
+    Column("attention_share", REAL, "The share of the screenful's attention in the box, 0 to 1."),
+    Column("score", REAL, "What `method` ranks by. Compare it within a screenful only."),
+    optional(
+        "rank",
+        INT,
+        "From 1 on each screenful. Null for wrappers and for parts of a ranked element.",
+    ),
+)
+
+SCANPATHS = table(
+    "scanpaths",
+    "The first predicted fixations on each screenful.",
+    ("page_id", "screen", "fixation"),
+    PAGE_ID,
+    SCREEN,
+    Column("fixation", INT, "Its place in the order, from 1."),
+    Column("x", REAL, "From the left of the screenshot.", "px"),
+    Column("y", REAL, "From the top of the screenshot.", "px"),
+    Column("saliency", REAL, "The map's value there, where the first fixation's is 1."),
+    optional("selector", TEXT, "The smallest ranked element that holds the point."),
+)
+
+ELEMENT_CHANGES = table(
+    "element_changes",
+    "One row for each ranked element that differs from the page's last good capture.",
+    ("page_id", "selector", "change"),
+    PAGE_ID,
+    Column("selector", TEXT, "As in `elements`; for one that vanished, as it was."),
+    Column(
+        "change", TEXT, "`appeared`, `vanished`, `gained`, `lost`, or `moved` to another screenful."
+    ),
+    Column("role", TEXT, "As in `elements`."),
+    Column("text", TEXT, "Its latest text."),
+    Column("share_change", REAL, "After minus before, where a missing share counts as 0."),
+    optional("selector_before", TEXT, "Its selector in the earlier capture."),
+    *(
+        optional(f"{name}_{side}", kind, f"{meaning} {when}.", unit)
+        for side, when in (
+            ("before", "on the earlier capture, by this run's model"),
+            ("after", "now"),
+        )
+        for name, kind, meaning, unit in (
+            ("share", REAL, "Its share of attention", ""),
+            ("rank", INT, "Its rank", ""),
+            ("screen", INT, "Its screenful", ""),
+            ("x", REAL, "Its left edge", "px"),
+            ("y", REAL, "Its top edge", "px"),
+            ("width", REAL, "Its width", "px"),
+            ("height", REAL, "Its height", "px"),
+        )
+    ),
+)
+
+MISSING_PAGES = table(
+    "missing_pages",
+    "One row for each page that the job's last run had, and that this run did not even plan.",
+    ("page_id",),
+    PAGE_ID,
+    Column("url", TEXT, "As in `pages`."),
+    Column("viewport", TEXT, "As in `pages`."),
+    Column("last_run_id", TEXT, "The last run that had it."),
+)
+
+WATCHES = table(
+    "watches",
+    "One row for each watch on each page, and one for each watch that fits no page.",
+    ("page_id", "watch"),
+    optional("page_id", TEXT, "As in `pages`."),
+    Column("watch", INT, "Its number on that page, from 1."),
+    optional("url", TEXT, "As in `pages`."),
+    optional("viewport", TEXT, "As in `pages`."),
+    Column("name", TEXT, "The watch's name, or else its selector."),
+    Column("selector", TEXT, "As the user gave it."),
+    Column("pattern", TEXT, "The pages that it is for."),
+    optional("min_share", REAL, "The least share that it may have."),
+    optional("max_rank", INT, "The worst rank that it may have."),
+    Column(
+        "status",
+        TEXT,
+        "`ok`, `low_share`, `low_rank`, `hidden`, `no_match`, `bad_selector`, `page_failed`, "
+        "`page_missing`, `not_checked` or `no_page`.",
+    ),
+    Column("broken", pa.bool_(), "True for every status but `ok` and `no_page`."),
+    optional("reason", TEXT, "The status in words."),
+    optional("matches", INT, "How many elements match. The next columns are of the best."),
+    optional("screen", INT, "Its screenful."),
+    optional("attention_share", REAL, "Its share of that screenful's attention."),
+    optional("rank", INT, "The best rank of itself, its parts, and what it is a part of."),
+    optional("text", TEXT, "Its visible text."),
+)

@@ -1,1 +1,0 @@
-"""Web pages: finding them, loading them safely, and ranking what is on them."""
