@@ -20,8 +20,16 @@ def read(text):
         "Boxes of the home page\n\nlabel\tleft\ttop\tw\th\nlogo\t10.5px\t20\t100\t50",
         'aoi, x1, y1, x2, y2\n"logo", 10.5, 20, 110.5, 70',
         "name,x (px),y (px),width (px),height (px),note\rlogo,10.5,20,100,50,ours\r",
+        'name,"x\n(px)","y\n(px)",w,h\nlogo,10.5,20,100,50',
     ],
-    ids=["clean", "spreadsheet", "title and tabs", "corners", "units and old Mac"],
+    ids=[
+        "clean",
+        "spreadsheet",
+        "title and tabs",
+        "corners",
+        "units and old Mac",
+        "wrapped headings",
+    ],
 )
 def test_boxes_as_people_save_them(text):
     assert read(text).on("any.png") == [Region("logo", "region", 10.5, 20, 100, 50)]

@@ -4,18 +4,12 @@ from typing import Annotated, Any
 
 from gazeline.cli import options
 from gazeline.cli.options import option
-from gazeline.crawl.sites import SiteSettings
 from gazeline.errors import GazelineError
-from gazeline.pipelines.pages import PIPELINE
 
 DEFAULT_STORE = "gazeline-compare"
-SET_BY_THE_SIDES = ("from_run", "baseline", "retry_of")
 Side = Annotated[str, options.sources("A URL, an HTML file, a picture, or a run of the store.", "")]
 
 
-@options.with_settings(
-    setting for setting in PIPELINE.settings.declared() if setting.name not in SET_BY_THE_SIDES
-)
 def compare(
     before: Side,
     after: Side,
@@ -27,6 +21,7 @@ def compare(
 ) -> None:
     """Say which elements appeared, vanished, gained or lost attention between two pages or runs."""
     from gazeline.cli.running import finish, run_to_the_end
+    from gazeline.crawl.sites import SiteSettings
     from gazeline.pipelines.pages.printing import print_comparison
     from gazeline.store.reading import finished_runs, first_failures
     from gazeline.store.store import Store

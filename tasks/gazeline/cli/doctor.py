@@ -9,7 +9,6 @@ from typing import Literal
 
 import typer
 
-from gazeline.browser.options import CaptureOptions
 from gazeline.cli import options
 from gazeline.errors import GazelineError, ItemError
 from gazeline.pipelines import PIPELINES
@@ -67,6 +66,7 @@ def _findings(config: str | None) -> Iterator[Finding]:
 def _browser(program: str | None, sandbox: bool) -> Iterator[Finding]:
     from gazeline.browser.browser import Browser
     from gazeline.browser.chromium import find_chromium
+    from gazeline.browser.options import CaptureOptions
     from gazeline.browser.visit import Visit
     from gazeline.example import SITE
 

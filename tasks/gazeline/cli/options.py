@@ -1,13 +1,15 @@
 """The commands' options. Those for settings follow from the settings' declarations."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable
 from inspect import Parameter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gazeline.inputs.options import Setting
+if TYPE_CHECKING:
+    from gazeline.inputs.options import Setting
 
 Command = Callable[..., None]
 
@@ -32,24 +34,21 @@ Config = Annotated[
 ]
 
 
-def with_settings(settings: Iterable[Setting]) -> Callable[[Command], Command]:
+def with_flags(command: Command, settings: Iterable["Setting"]) -> Command:
     """Give a command a flag for each setting. It gets their values as `**settings`."""
-
-    def decorate(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
-        keywords = (parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in own)
-        flags = (
-            Parameter(setting.name, Parameter.KEYWORD_ONLY, default=None, annotation=_flag(setting))
-            for setting in settings
-            if setting.flag
-        )
-        vars(command)["__signature__"] = inspect.Signature([*flags, *keywords])
-        return command
-
-    return decorate
+    *own, _ = inspect.signature(command).parameters.values()
+    keywords = (parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in own)
+    flags = (
+        Parameter(setting.name, Parameter.KEYWORD_ONLY, default=None, annotation=_flag(setting))
+        for setting in settings
+        if setting.flag
+    )
+    flagged = functools.wraps(command)(functools.partial(command))
+    vars(flagged)["__signature__"] = inspect.Signature([*flags, *keywords])
+    return flagged
 
 
-def _flag(setting: Setting) -> Any:
+def _flag(setting: "Setting") -> Any:
     flag, text, metavar = setting.flag or "", setting.help.replace("`", ""), setting.metavar
     if setting.kind is bool:
         return Annotated[bool | None, option(text, setting.group, None, f"{flag}/--no-{flag[2:]}")]

@@ -7,7 +7,6 @@ from gazeline.engine.pipeline import Pipeline
 
 
 def command_for(pipeline: Pipeline) -> options.Command:
-    @options.with_settings(pipeline.settings.declared())
     def command(
         out: options.Out,
         sources: Annotated[list[str] | None, options.sources(pipeline.sources)] = None,

@@ -6,18 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from gazeline.cli import options
-from gazeline.engine.settings import Settings
 from gazeline.errors import InputError
 from gazeline.pipelines import PIPELINES
 from gazeline.redaction import MASK
 from gazeline.terminal import say
 
 
-@options.with_settings(
-    setting
-    for setting in PIPELINES["pages"].settings.declared()
-    if setting.name in (*Settings.model_fields, "timeout_s")
-)
 def retry(
     run: Annotated[str, typer.Argument(help="A finished run of the store.", show_default=False)],
     out: options.Out,

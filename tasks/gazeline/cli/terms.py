@@ -8,7 +8,6 @@ from gazeline.errors import InputError
 from gazeline.pipelines.terms import PIPELINE
 
 
-@options.with_settings(PIPELINE.settings.declared())
 def terms(
     out: options.Out,
     sources: Annotated[list[str] | None, options.sources(PIPELINE.sources)] = None,

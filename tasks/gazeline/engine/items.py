@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import is_dataclass
+from operator import attrgetter
 from typing import Any, get_args, get_origin, get_type_hints
 
 import polars as pl
@@ -17,13 +18,19 @@ _SCALARS = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
 
 
 def to_frame(kind: Any, items: Iterable[object], typed: bool = False) -> pl.DataFrame:
-    """Unless it is `typed`, a column that is all null has no type, and so takes no memory."""
-    schema = pl.Schema({field.name: field.dtype for field in _dtype(kind).fields})
-    adapter, left, chunks = _adapter(kind), iter(items), []
+    """Unless it is `typed`, a column with nothing in it has no type, and so takes no memory."""
+    hints, left, chunks = get_type_hints(kind), iter(items), []
+    schema = pl.Schema({name: _dtype(hint) for name, hint in hints.items()})
+
+    def column(name: str, values: list[Any]) -> pl.Series:
+        if not typed and len(values) in (values.count(None), values.count(())):
+            return pl.Series(name, dtype=pl.Null).clear(len(values))
+        return pl.Series(name, _adapter(hints[name]).dump_python(values, mode="json"), schema[name])
+
     while chunk := list(itertools.islice(left, ROWS_AT_ONCE)):
-        frame = pl.DataFrame(adapter.dump_python(chunk, mode="json"), schema)
-        empty = (column.name for column in frame if column.null_count() == len(frame) and not typed)
-        chunks.append(frame.with_columns(pl.lit(None).alias(name) for name in empty))
+        chunks.append(
+            pl.DataFrame([column(name, list(map(attrgetter(name), chunk))) for name in hints])
+        )
     return pl.concat(chunks or [schema.to_frame()], how="vertical_relaxed")
 
 

@@ -4,23 +4,21 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gazeline.engine.settings import Settings
-
 if TYPE_CHECKING:
     from gazeline.engine.reports import Report
     from gazeline.engine.round import Round
+    from gazeline.engine.settings import Settings
     from gazeline.store.table import Table
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """It loads quickly: the package's other modules are imported only when a run needs them."""
+    """It loads quickly: the package's other modules are imported only when they are needed."""
 
     package: str
     summary: str
     sources: str
     """What its sources may be."""
-    settings: type[Settings]
     round_names: tuple[str, ...]
     """Modules of the package, in order. Each has a `ROUND`."""
     main_tables: tuple[str, ...]
@@ -33,6 +31,13 @@ class Pipeline:
     @property
     def name(self) -> str:
         return self.package.rpartition(".")[2]
+
+    @property
+    def settings(self) -> "type[Settings]":
+        """The class in the package's module `settings` that is named like `PagesSettings`."""
+        name = f"{self.name.title().replace('_', '')}Settings"
+        settings: type[Settings] = getattr(import_module(f"{self.package}.settings"), name)
+        return settings
 
     @property
     def rounds(self) -> "list[Round[Any, Any]]":

@@ -202,3 +202,20 @@ def test_a_folder_of_every_real_export(gaze, shared, store):
     assert recordings.filter(pl.col("file").str.contains("pupil_neon"))["samples"].to_list() == [
         1788
     ]
+
+
+def test_the_shuffle_gives_the_same_in_many_partitions_as_in_one(gaze, store, monkeypatch):
+    for number, names in enumerate(["ab", "bc", "d"]):
+        rows = (
+            f"p{number},{name},{at}00,{at}90,{at}5,{number}5" for name in names for at in (1, 2, 3)
+        )
+        write({f"in/{number}.csv": "\n".join([FIXATIONS.splitlines()[0], *rows])})
+    write({"boxes.csv": REGIONS} | {f"shown/{name}.png": blob(ord(name), 50) for name in "abcd"})
+    options = ["in", "--regions", "boxes.csv", "--stimuli", "shown", "--model", "spectral"]
+    assert "1 partition" in gaze(*options, "--run-id", "one")
+    monkeypatch.setattr("gazeline.pipelines.gaze.shuffle.ROWS_AT_ONCE", 5)
+    assert "4 partitions" in gaze(*options, "--run-id", "many")
+    assert table(store, "stimuli", run_id="many")["fixations"].to_list() == [3, 6, 3, 3]
+    for name in ("stimuli", "metrics", "region_gaze"):
+        one, many = (table(store, name, run_id=run_id).drop("run_id") for run_id in ("one", "many"))
+        assert one.equals(many)

@@ -97,7 +97,8 @@ def _against_gaze(run: Run) -> None:
             (name, counts.get((True, looked), 0), counts.get((False, looked), 0))
             for name, looked in (("Looked at", True), ("Not looked at", False))
         ]
-        st.table(pl.DataFrame(cases, ["Gaze", "Significant", "Not significant"], orient="row"))
+        titles = {name: name for name in ("Gaze", "Significant", "Not significant")}
+        widgets.table(pl.DataFrame(cases, list(titles), orient="row"), titles)
     with right:
         rows = pl.DataFrame(
             {"model": name} | dict.fromkeys(FIGURES) | scores[name] for name in scores

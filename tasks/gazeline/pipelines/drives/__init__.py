@@ -1,13 +1,11 @@
 """The `drives` pipeline: probe each drive, detect and score each segment, track, join gaze."""
 
 from gazeline.engine.pipeline import Pipeline
-from gazeline.pipelines.drives.settings import DrivesSettings
 
 PIPELINE = Pipeline(
     package=__name__,
     summary="Find the billboards of a drive, say which draw the eye, and check that against gaze.",
     sources="Videos, Glasses 3 recordings or folders of frames.",
-    settings=DrivesSettings,
     round_names=("probing", "segments", "tracking"),
     main_tables=("frames", "billboards", "billboard_tracks"),
 )

@@ -1,13 +1,11 @@
 """The `gaze` pipeline: read and detect by file, shuffle, then assign and evaluate by stimulus."""
 
 from gazeline.engine.pipeline import Pipeline
-from gazeline.pipelines.gaze.settings import GazeSettings
 
 PIPELINE = Pipeline(
     package=__name__,
     summary="Read eye-tracker exports, find fixations, and hold saliency models against them.",
     sources="Exports, or folders of them.",
-    settings=GazeSettings,
     round_names=("files", "shuffle", "stimuli"),
     main_tables=("recordings", "fixations", "region_gaze", "metrics"),
 )

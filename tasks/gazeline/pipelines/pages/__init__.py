@@ -1,13 +1,11 @@
 """The `pages` pipeline: catalogue, capture, saliency, score, compare, draw."""
 
 from gazeline.engine.pipeline import Pipeline
-from gazeline.pipelines.pages.settings import PagesSettings
 
 PIPELINE = Pipeline(
     package=__name__,
     summary="Capture pages, predict attention on them, and rank their elements.",
     sources="URLs, sitemaps, catalogues, HTML files, pictures or folders.",
-    settings=PagesSettings,
     round_names=("scoring",),
     main_tables=("pages", "elements", "scanpaths", "element_changes", "watches"),
     schedule="0 2 * * *",

@@ -52,7 +52,7 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
         raise InputError(
             "The sources hold no pages, or `include`, `exclude` and robots.txt leave none."
         )
-    if regions and not frame["regions"].list.len().sum():
+    if regions and frame["regions"].dtype == pl.Null:
         raise InputError(f"No box in {settings.regions} is for a picture among the sources.")
     frame = _with_labels(_with_all_watches(frame))
     if retried:
@@ -125,9 +125,9 @@ def _with_labels(items: pl.DataFrame) -> pl.DataFrame:
 
 def _with_all_watches(items: pl.DataFrame) -> pl.DataFrame:
     """A catalogue may name a page on several rows, each with another watch."""
-    if not (items["watches"].list.len().sum() and items["page_id"].is_duplicated().any()):
+    if items["watches"].dtype == pl.Null or items["page_id"].is_unique().all():
         return items
-    watches = pl.col("watches").list.explode(empty_as_null=False).implode()
+    watches = pl.col("watches").list.explode(empty_as_null=False, keep_nulls=False).implode()
     return items.with_columns(watches.over("page_id"))
 
 
