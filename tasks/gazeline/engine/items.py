@@ -25,7 +25,11 @@ def to_frame(kind: Any, items: Iterable[object], typed: bool = False) -> pl.Data
     def column(name: str, values: list[Any]) -> pl.Series:
         if not typed and len(values) in (values.count(None), values.count(())):
             return pl.Series(name, dtype=pl.Null).clear(len(values))
-        return pl.Series(name, _adapter(hints[name]).dump_python(values, mode="json"), schema[name])
+        # Nested values are slow to convert, and many items share one, such as a watch.
+        distinct: dict[Any, int] = {}
+        places = [distinct.setdefault(value, len(distinct)) for value in values]
+        dumped = _adapter(hints[name]).dump_python(list(distinct), mode="json")
+        return pl.Series(name, dumped, schema[name]).gather(places)
 
     while chunk := list(itertools.islice(left, ROWS_AT_ONCE)):
         chunks.append(

@@ -170,4 +170,4 @@ def _batched(items: pl.DataFrame) -> pl.DataFrame:
     start = keys.with_columns(place=place).select(pl.col("place").min().over("host", "turn"))
     # Turns that start within half a batch of each other make one, and never overfill it.
     batch = (start["place"] // (size // 2 + 1)).rle_id().cast(pl.Int32)
-    return items.drop("host")[keys["index"]].with_columns(batch=batch)
+    return items.drop("host").rechunk()[keys["index"]].with_columns(batch=batch)

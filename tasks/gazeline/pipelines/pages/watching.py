@@ -1,5 +1,6 @@
 """The watches on each page, their rows, and what a run says of them."""
 
+import functools
 import json
 import logging
 from collections.abc import Callable, Collection, Iterator
@@ -44,7 +45,12 @@ def watches_on(
     """The page's watches, with no secret in their patterns."""
     own = [watch for watch in settings.watches if watch.covers(address, viewport)]
     own += [from_catalogue] if from_catalogue else []
-    return tuple(watch.model_copy(update={"url": redact_text(watch.url)}) for watch in own)
+    return tuple(map(_without_secrets, own))
+
+
+@functools.lru_cache(1000)
+def _without_secrets(watch: Watch) -> Watch:
+    return watch.model_copy(update={"url": redact_text(watch.url)})
 
 
 def watch_rows(item: PageItem, outcome_of: Callable[[Watch], dict[str, Any]]) -> Rows:
