@@ -67,7 +67,7 @@ def test_the_other_views_show_the_demo(filled):
     filled.open("Drives", "1. Track", "measured gaze on it")
     filled.page.get_by_role("tab", name="Against measured gaze").click()
     filled.shows("Download metrics")
-    expect(filled.page.get_by_role("gridcell", name="Not looked at")).to_have_count(1)
+    expect(filled.page.locator("td", has_text="Not looked at")).to_have_count(1)
     filled.open("Runs", "Nothing failed.")
 
 
