@@ -9,6 +9,7 @@ demo: setup
 	$(BIN)/gazeline demo
 
 test: setup
+	@sh infra/setup.sh npm
 	$(BIN)/pytest
 
 test-training: setup

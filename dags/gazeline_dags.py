@@ -86,13 +86,18 @@ def this_run(pipeline: Pipeline) -> Iterator[Any]:
         published = max(events, key=lambda event: event.timestamp).extra
         given |= {name: published[name] for name in ("out", "aws_conn_id")}
         given[f"{pipeline.follows}_run"] = published["run_id"]
-    if not given["sources"] and context["dag_run"].run_type == "scheduled":
-        raise AirflowSkipException("Set GAZELINE_SOURCES and GAZELINE_OUT for nightly runs.")
+    skip = AirflowSkipException("Set GAZELINE_SOURCES and GAZELINE_OUT for nightly runs.")
+    is_nightly = context["dag_run"].run_type == "scheduled"
+    if is_nightly and not (given["sources"] or given["out"]):
+        raise skip
     try:
         if connection_id := given.pop("aws_conn_id"):
             aws = Connection.get(connection_id)
             options = s3_options(aws.login, aws.password, aws.extra_dejson)
-        yield ScheduledRun(pipeline.name, context["run_id"], options, **given)
+        run = ScheduledRun(pipeline.name, context["run_id"], options, **given)
+        if is_nightly and not run.has_sources:
+            raise skip
+        yield run
     except InputError as error:
         raise AirflowFailException(str(error)) from None  # A retry would not help.
 

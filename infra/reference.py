@@ -4,6 +4,7 @@ import json
 from collections.abc import Container
 from pathlib import Path
 
+from gazeline.browser.journeys import Journey, Step
 from gazeline.crawl.sites import Site, SiteOptions
 from gazeline.elements.watches import Watch
 from gazeline.engine.settings import Settings
@@ -47,8 +48,13 @@ def settings_page() -> str:
         sections.append(_section(name, pipeline.settings, Settings.model_fields))
     shared = ", ".join(f"`{name}`" for name in SiteOptions.model_fields)
     sites = _section("One site of pages", Site, SiteOptions.model_fields)
-    watches = _section("One watch", Watch, ())
-    return "\n".join([INTRODUCTION, *sections, sites, f"A site may also set {shared}.\n", watches])
+    tables: dict[str, type[Options]] = {
+        "One watch": Watch,
+        "One journey": Journey,
+        "One step": Step,
+    }
+    rest = (_section(title, options, ()) for title, options in tables.items())
+    return "\n".join([INTRODUCTION, *sections, sites, f"A site may also set {shared}.\n", *rest])
 
 
 def _section(title: str, options: type[Options], skipped: Container[str]) -> str:

@@ -42,6 +42,13 @@ from gazeline.pipelines.config import load_settings
 find_chromium(load_settings(PIPELINES["pages"], {}).browser)' 2>/dev/null
 }
 
+# The tests get real consent managers from npm.
+if [ "${1:-}" = npm ]; then
+    command -v npm >/dev/null || { can_use_apt && apt_install npm; } ||
+        { echo "The tests need npm. Install Node.js, then try again." >&2; exit 1; }
+    exit
+fi
+
 wanted=$({ pwd; cat pyproject.toml constraints.txt; } | cksum)
 if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
     install_packages

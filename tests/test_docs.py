@@ -47,3 +47,13 @@ def test_the_documented_watch_holds_on_the_example_site(pages, store):
     Path("gazeline.toml").write_text(*blocks("docs/changes.md", "toml"))
     pages(SITE / "index.html")
     assert table(store, "watches")["status"].item() == "ok"
+
+
+def test_the_documented_journey_runs(pages, site, store, monkeypatch):
+    monkeypatch.setenv("CODE", "WINTER")
+    site.add("/pay", "<button id=pay>Pay</button>")
+    site.add("/coat", "<button id=add>Add</button><input id=code><a id=next href=/pay>Next</a>")
+    [settings] = blocks("docs/journeys.md", "toml")
+    Path("gazeline.toml").write_text(settings.replace("https://shop.example.com", site.origin))
+    pages()
+    assert table(store, "watches")["state", "status"].rows() == [("address", "ok")]

@@ -1,6 +1,6 @@
 """Errors whose message is written for the user."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from gazeline.redaction import redact_text
 
@@ -56,6 +56,8 @@ class ItemError(Exception):
     ) -> None:
         self.status, self.cause = status, for_display(cause)
         self.transient, self.retry_after_s = transient, retry_after_s
+        self.evidence: Any = None
+        """Whatever else the round's `failure_rows` should know."""
         super().__init__(status, self.cause)
 
     def __str__(self) -> str:

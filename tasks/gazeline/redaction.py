@@ -106,6 +106,8 @@ class Redactor:
     def __init__(self, trusts_names: bool = False) -> None:
         self.trusts_names = trusts_names
         """Whatever is masked is remembered. That is right for the address of a page."""
+        self.filled = ""
+        """A pattern for further texts to mask, in any case."""
         self._known: set[str] = set()
 
     def remember(self, secret: str) -> None:
@@ -144,7 +146,7 @@ class Redactor:
     def mask_known(self, text: str) -> str:
         for secret in sorted(self._known, key=len, reverse=True):
             text = text.replace(secret, MASK)
-        return text
+        return re.sub(self.filled, MASK, text, flags=re.IGNORECASE) if self.filled else text
 
     def __call__(self, text: str) -> str:
         return self.mask_known(self.learn(text))

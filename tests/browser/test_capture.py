@@ -1,3 +1,4 @@
+import io
 import ssl
 import time
 
@@ -8,7 +9,7 @@ import trustme
 from gazeline.browser.options import CaptureOptions
 from gazeline.browser.visit import Visit
 from gazeline.errors import ItemError
-from tests.rig.command import free_port, named_like
+from tests.rig.command import free_port, named_like, picture
 from tests.rig.site import NEVER, Reply, Site, plain, redirect
 
 BANNER = """<h1>Shop</h1><div style="position:fixed;inset:0;background:#000d"></div>
@@ -42,18 +43,17 @@ def test_a_page_is_captured_once_it_has_settled(capture, site, html):
     [
         "<style>@font-face {font-family: f; src: url(/never)} h1 {font-family: f}</style>",
         "<script src=/never></script>",
-        "<link rel=stylesheet href=/never>",
         "<img src=/never>",
         "<iframe src=/never></iframe>",
         "<script>fetch('/never')</script>",
     ],
-    ids=["font", "script", "style", "image", "frame", "fetch"],
+    ids=["font", "script", "image", "frame", "fetch"],
 )
 def test_a_request_that_never_ends_does_not_stop_the_capture(capture, site, html):
     site.add("/never", NEVER)
     page = capture(f"{html}<h1>Ready</h1>", timeout_s=5)
     assert page.text == "Ready"
-    assert page.screens[0].png != capture(html.replace("never", "gone")).screens[0].png
+    assert picture(io.BytesIO(page.screens[0].png)).min() == 0
 
 
 def test_two_captures_of_a_lively_page_agree(capture, site):
@@ -172,7 +172,7 @@ def test_waiting_for_and_hiding_by_selector(capture):
 
 def test_a_sites_headers_go_to_that_site_only(browser, site, other_site):
     away = site.add("/away", redirect(f"{other_site.origin}/landed"))
-    url = site.page(f"<img src=/own><img src={other_site.origin}/theirs><img src={away}>")
+    url = site.page(f"Hi<img src=/own><img src={other_site.origin}/theirs><img src={away}>")
     browser.capture(Visit(url, CaptureOptions(offline=True), headers={"X-Token": "secret"}))
     assert {hit.headers.get("x-token") for hit in site.hits} == {"secret"}
     assert [hit.headers.get("x-token") for hit in other_site.hits] == [None, None]

@@ -34,10 +34,6 @@ def crawl(site, path="/", **options):
     return [it.failure.status if it.failure else it.address[len(site.origin) :] for it in found]
 
 
-def links(*paths):
-    return "".join(f"<a href='{path}'>Go</a>" for path in paths)
-
-
 def test_sitemaps_are_found_through_robots_and_indexes_and_gzip(site):
     at = site.origin
     site.add("/robots.txt", plain(f"User-agent: *\nDisallow: /admin\nSitemap: {at}/all.xml"))
@@ -49,26 +45,6 @@ def test_sitemaps_are_found_through_robots_and_indexes_and_gzip(site):
     assert crawl(site, sitemaps=True) == ["/", "/a", "http_error", "/b"]
     assert crawl(site, "/all.xml", max_pages=1) == ["/a"]
     assert {hit.headers["user-agent"].split("/")[0] for hit in site.hits} == {"Gazeline"}
-
-
-@pytest.mark.parametrize(
-    ("options", "found"),
-    [
-        ({"depth": 1}, ["/", "/shop", "/blog"]),
-        ({"depth": 2}, ["/", "/shop", "/blog", "/shop/lamp", "/blog/post"]),
-        ({"depth": 9, "max_pages": 4}, ["/", "/shop", "/blog", "/shop/lamp"]),
-        ({"depth": 2, "exclude": ["/blog*"]}, ["/", "/shop", "/shop/lamp"]),
-        ({"depth": 2, "include": ["/*/*"]}, ["/shop/lamp", "/blog/post"]),
-    ],
-)
-def test_links_are_followed_within_the_site(site, other_site, options, found):
-    site.add("/robots.txt", plain("User-agent: gazeline\nDisallow: /private"))
-    unwanted = (other_site.origin, "/private", "/logout", "/a.pdf", "mailto:a@b.example", "#top")
-    site.add("/", links("shop", "/blog", *unwanted))
-    site.add("/shop", links("/shop/lamp", "/"))
-    site.add("/blog", links("/blog/post"))
-    assert crawl(site, **options) == found
-    assert other_site.hits == site.hits_on("/private") == []
 
 
 def test_sitemaps_that_nest_without_end_are_refused(site):
@@ -92,3 +68,22 @@ def test_retry_after_is_seconds_or_a_date():
     assert retry_after_s("7") == 7
     assert retry_after_s(formatdate(time() + 60, usegmt=True)) == pytest.approx(60, abs=5)
     assert retry_after_s("soon") is None
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        (
+            "<rss version='2.0'><channel><link>{0}/</link><item><link>{0}/a</link></item>"
+            "</channel></rss>"
+        ),
+        (
+            "<feed xmlns='http://www.w3.org/2005/Atom'><link href='{0}/'/><entry>"
+            "<link rel='edit' href='{0}/edit'/><link href='{0}/a'/></entry></feed>"
+        ),
+    ],
+    ids=["rss", "atom"],
+)
+def test_a_feed_is_a_sitemap(site, feed):
+    site.add("/feed.xml", plain(feed.format(site.origin)))
+    assert crawl(site, "/feed.xml") == ["/a"]

@@ -75,6 +75,23 @@ def test_with_no_scheduler_and_a_cleared_run_whose_sitemap_has_changed(stack, si
     assert table(store, "pages")["status"].to_list() == ["ok", "http_error"]
 
 
+def test_a_journey_and_a_crawl_of_links(stack, site, store):
+    site.add("/next", "<h1>Next</h1>")
+    home = site.add("/", "<a href=/next>Go on</a>")
+    steps = [{"click": "a"}, {"capture": "clicked"}]
+    conf = {"sources": [home], "out": str(store), "depth": 1, "shards": 2}
+    tasks = stack.trigger(
+        "gazeline_pages", "links", journeys=[{"name": "j", "url": home, "steps": steps}], **conf
+    )
+    assert {state for _, state in tasks} == {"success"}
+    found = set(table(store, "pages")["url", "state", "text"].rows())
+    assert found == {
+        (home, None, "Go on"),
+        (home, "clicked", "Next"),
+        (f"{home}next", None, "Next"),
+    }
+
+
 def test_nothing_listens_beyond_loopback(stack):
     listening = [
         connection.laddr

@@ -70,7 +70,7 @@ def test_a_page_on_the_web_cannot_show_a_file(capture, public, tmp_path):
 
 
 def test_a_local_page_may_use_local_and_public_hosts(capture, public, site, other_site):
-    capture(f"<img src={other_site.origin}/a><img src={public.origin}/b>")
+    capture(f"Hi<img src={other_site.origin}/a><img src={public.origin}/b>")
     assert other_site.hits
     assert public.hits
 

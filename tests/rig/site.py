@@ -1,5 +1,6 @@
 """A web server on loopback whose pages a test supplies."""
 
+import mimetypes
 import os
 import socket
 import struct
@@ -7,6 +8,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 STYLE = "<!doctype html><meta charset=utf-8><style>body{margin:0;font:20px sans-serif}</style>"
 
@@ -25,6 +27,7 @@ class Hit:
     headers: dict
     started: float
     ended: float = float("inf")
+    body: bytes = b""
 
 
 def redirect(location):
@@ -33,6 +36,10 @@ def redirect(location):
 
 def plain(text, media_type="text/plain"):
     return Reply(text, headers={"Content-Type": media_type})
+
+
+def links(*paths):
+    return "".join(f"<p><a href='{path}'>Go</a>" for path in paths)
 
 
 NEVER = Reply(delay_s=3600)
@@ -55,6 +62,14 @@ class Site(ThreadingHTTPServer):
         self.routes[path] = reply
         return self.origin + path
 
+    def add_folder(self, folder, prefix=""):
+        for path in filter(Path.is_file, folder.rglob("*")):
+            media_type = mimetypes.guess_type(path)[0] or "text/plain"
+            self.add(
+                f"{prefix}/{path.relative_to(folder)}",
+                lambda _, path=path, kind=media_type: plain(path.read_bytes(), kind),
+            )
+
     def page(self, html):
         return self.add(f"/page-{len(self.routes)}", html)
 
@@ -76,6 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hit = Hit(self.path, {k.lower(): v for k, v in self.headers.items()}, time.monotonic())
+        hit.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.hits.append(hit)
         reply = self.server.routes.get(self.path.partition("?")[0], Reply("Not here", 404))
         reply = reply(hit) if callable(reply) else reply
@@ -93,6 +109,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    def do_POST(self):
+        self.do_GET()
 
     def log_message(self, *_):
         pass

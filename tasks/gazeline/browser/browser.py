@@ -1,16 +1,18 @@
 """A warm Chromium that any number of threads capture pages with."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gazeline.browser.capture import PageCapture
+from gazeline.browser.capture import PageCapture, evidence_of
 from gazeline.browser.chromium import find_chromium, launch_command
 from gazeline.browser.devtools import BrowserGoneError, DevTools, ProtocolError
 from gazeline.browser.memory import DEFAULT_MEMORY_MB, LOOK_EVERY_S, MemoryGuard
-from gazeline.browser.scrubbing import scrubbed
+from gazeline.browser.scrubbing import scrubbed, scrubbed_failure
 from gazeline.browser.tab import Tab
-from gazeline.browser.visit import Capture, Visit
+from gazeline.browser.verdicts import SPOILT
+from gazeline.browser.visit import Capture, Trip, Visit
 from gazeline.errors import GazelineError, ItemError
 from gazeline.network.certificates import browser_environment
 from gazeline.network.loop import wait_for
@@ -18,6 +20,7 @@ from gazeline.network.loop import wait_for
 START_WITHIN_S = 60
 WIPE_WITHIN_S = 3
 IDLE_TABS = 3
+SECOND_TRY_AFTER_S = 0.5
 
 
 class _OutOfMemoryError(Exception):
@@ -45,20 +48,46 @@ class Browser:
 
     def capture(self, visit: Visit) -> Capture:
         """Raises `ItemError` with the page's status if it cannot be captured."""
-        # A crash, or a lack of memory, may have been another page's doing.
+        [outcome] = self.capture_all(visit)
+        assert isinstance(outcome, Capture)
+        return outcome
+
+    def capture_all(self, visit: Visit) -> list[Capture | ItemError]:
+        """One outcome for each capture of a journey. Raises `ItemError` for the whole of it.
+
+        Nothing is raised, and so nothing tried again, once it may have submitted something.
+        """
+        trip, journey = Trip(), visit.journey
+        try:
+            self._try_in_all_ways(visit, trip)
+        except ItemError as failure:
+            if not (journey and trip.step) or (failure.transient and _may_repeat(visit, trip)):
+                raise scrubbed_failure(failure, visit) from None
+            failure.cause = f"{trip.step} of the journey {journey.name} failed. {failure.cause}"
+            trip.outcomes += [failure] * (len(journey.states) - len(trip.outcomes))
+        return [
+            scrubbed(own, visit) if isinstance(own, Capture) else scrubbed_failure(own, visit)
+            for own in trip.outcomes
+        ]
+
+    def _try_in_all_ways(self, visit: Visit, trip: Trip) -> None:
+        """A crash or a lack of memory may be another page's doing, and a spoilt page a blip."""
+        too_large = f"The page takes its worker past {self._memory_mb:,.0f} MB (`memory_mb`)."
         with suppress(_OutOfMemoryError):
             try:
-                return scrubbed(wait_for(self._capture_when_admitted(visit)), visit)
+                wait_for(self._capture_when_admitted(visit, trip))
+                is_spoilt = any(isinstance(outcome, ItemError) for outcome in trip.outcomes)
+                if not (is_spoilt and _may_repeat(visit, trip)):
+                    return None
             except ItemError as failure:
-                if failure.status != "crashed":
+                if failure.status not in ("crashed", *SPOILT) or not _may_repeat(visit, trip):
                     raise
-            return scrubbed(wait_for(self._capture_when_admitted(visit)), visit)
-        with self.paused():
-            try:
-                return scrubbed(wait_for(self._capture(visit)), visit)
-            except _OutOfMemoryError:
-                cause = f"The page takes its worker past {self._memory_mb:,.0f} MB (`memory_mb`)."
-                raise ItemError("too_large", cause) from None
+            time.sleep(max(visit.pause_s, SECOND_TRY_AFTER_S))
+            return wait_for(self._capture_when_admitted(visit, trip))
+        if _may_repeat(visit, trip):
+            with self.paused(), suppress(_OutOfMemoryError):
+                return wait_for(self._capture(visit, trip))
+        raise ItemError("too_large", too_large)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -85,37 +114,38 @@ class Browser:
     async def _resume(self) -> None:
         self._admission.release()
 
-    async def _capture_when_admitted(self, visit: Visit) -> Capture:
+    async def _capture_when_admitted(self, visit: Visit, trip: Trip) -> None:
         async with self._admission:
             while self._active and self._devtools and self._guard.is_tight:
                 if self._idle:  # A renderer keeps much of its memory until it ends.
                     await self._idle.pop(0).close()
                 await asyncio.sleep(LOOK_EVERY_S)
-        return await self._capture(visit)
+        await self._capture(visit, trip)
 
-    async def _capture(self, visit: Visit) -> Capture:
+    async def _capture(self, visit: Visit, trip: Trip) -> None:
         self._active += 1
+        trip.outcomes, trip.step, trip.has_submitted = [], "", False
         try:
             devtools = await self._running()
-            return await self._capture_in_tab(devtools, self._guard, visit)
+            await self._capture_in_tab(devtools, self._guard, visit, trip)
         finally:
             self._active -= 1
 
     async def _capture_in_tab(
-        self, devtools: DevTools, guard: MemoryGuard, visit: Visit
-    ) -> Capture:
+        self, devtools: DevTools, guard: MemoryGuard, visit: Visit, trip: Trip
+    ) -> None:
         alike = [tab for tab in self._idle if Tab.kind(tab.visit) == Tab.kind(visit)]
         tab, reusable = alike[-1] if alike else Tab(devtools, visit), False
         if alike:
             self._idle.remove(tab)
         try:
-            capture = await self._watch(tab, visit, is_open=bool(alike))
+            await self._watch(tab, visit, trip, is_open=bool(alike))
             with suppress(TimeoutError, ProtocolError, BrowserGoneError, ItemError):
                 reusable = await asyncio.wait_for(tab.wipe(), WIPE_WITHIN_S)
-            return capture
-        except ItemError:
+        except ItemError as failure:
             if guard.has_killed:
                 raise _OutOfMemoryError from None
+            failure.evidence = failure.evidence or evidence_of(tab)
             raise
         finally:
             if reusable:
@@ -125,19 +155,19 @@ class Browser:
             if len(self._idle) > IDLE_TABS:
                 await self._idle.pop(0).close()
 
-    async def _watch(self, tab: Tab, visit: Visit, is_open: bool) -> Capture:
-        async def work() -> Capture:
+    async def _watch(self, tab: Tab, visit: Visit, trip: Trip, is_open: bool) -> None:
+        async def work() -> None:
             async with asyncio.timeout(visit.options.timeout_s) as limit:
                 if not is_open:
                     await tab.open(self._version)
-                return await PageCapture(tab, visit, limit).take()
+                await PageCapture(tab, visit, trip, limit).take()
 
         working, crash = asyncio.create_task(work()), asyncio.create_task(tab.crashed.wait())
         await asyncio.wait([working, crash], return_when=asyncio.FIRST_COMPLETED)
         for task in (working, crash):
             task.cancel()
         try:
-            return await working
+            await working
         except (Exception, asyncio.CancelledError) as error:
             if self._closed:
                 raise GazelineError("The run was stopped.") from None
@@ -176,6 +206,10 @@ class Browser:
         if devtools := self._devtools:
             self._devtools = None
             await devtools.close()
+
+
+def _may_repeat(visit: Visit, trip: Trip) -> bool:
+    return not trip.has_submitted or bool(visit.journey and visit.journey.repeatable)
 
 
 def _why_not(program: str, stderr_tail: list[str]) -> str:

@@ -46,7 +46,9 @@ FLAGS = (
     "--disable-lcd-text",
     "--disable-partial-raster",
     "--disable-checker-imaging",
-    "--blink-settings=imageAnimationPolicy=2",
+    # A still picture for an animated one, and a mouse (2 and 4 are Blink's `hover` and `fine`).
+    "--blink-settings=imageAnimationPolicy=2,primaryHoverType=2,availableHoverTypes=2,"
+    "primaryPointerType=4,availablePointerTypes=4",
     "--mute-audio",
     "--disable-gpu",
     "--disable-dev-shm-usage",

@@ -8,6 +8,7 @@ private network of the page around it.
 import asyncio
 import base64
 import mimetypes
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
@@ -32,8 +33,16 @@ _FRAME_KNOWN_WITHIN_S = 0.2
 
 class Interceptor:
     def __init__(
-        self, devtools: DevTools, proxy: FilteringProxy, visit: Visit, window: str
+        self,
+        devtools: DevTools,
+        proxy: FilteringProxy,
+        visit: Visit,
+        window: str,
+        on_frame_event: Callable[[str, Message], None],
     ) -> None:
+        self.frame_sessions: dict[str, str] = {}
+        """For each frame that is in a process of its own."""
+        self._on_frame_event = on_frame_event
         self.refusal: ItemError | GazelineError | None = None
         """Why the window's last request was not let through."""
         self._devtools, self._proxy, self._visit, self._window = devtools, proxy, visit, window
@@ -50,10 +59,9 @@ class Interceptor:
         """Hold this target's requests, and those of its frames in other processes."""
         self._sessions.append(session)
         await self._hold_requests(session)
-        if self._visit.named:
-            attach = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
-            frames = [{"type": "iframe"}]
-            await self._devtools.call("Target.setAutoAttach", session, **attach, filter=frames)
+        attach = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+        kinds = [{"type": "iframe"}, {"type": "worker"}]
+        await self._devtools.call("Target.setAutoAttach", session, **attach, filter=kinds)
 
     def close(self) -> None:
         for session in self._sessions:
@@ -65,8 +73,14 @@ class Interceptor:
                 in_background(self._answer(session, params))
             case "Page.frameAttached":
                 self._parents[params["frameId"]] = params["parentFrameId"]
+            case "Target.attachedToTarget" if params["targetInfo"]["type"] == "worker":
+                # It is held at its start, whether or not the filter names workers.
+                self._devtools.send("Runtime.runIfWaitingForDebugger", params["sessionId"])
             case "Target.attachedToTarget":
+                self.frame_sessions[params["targetInfo"]["targetId"]] = params["sessionId"]
                 in_background(self._adopt(params["sessionId"]))
+            case "Page.frameStoppedLoading" if session != self._sessions[0]:
+                self._on_frame_event(event, params)
             case "Network.webSocketCreated":
                 self._proxy.vouched.add(endpoint_of(params["url"]))
             case "Network.requestWillBeSent" if not self._guarding:
@@ -105,8 +119,8 @@ class Interceptor:
         url, is_document = request["url"], paused["resourceType"] == "Document"
         is_own, params = origin_of(url) in visit.own_origins, Message()
         if is_own and visit.serve:
-            path = unquote(urlsplit(url).path)
-            return "fulfillRequest", _served(path, await asyncio.to_thread(visit.serve, path))
+            path, is_read = unquote(urlsplit(url).path), paused["resourceType"] in ("Fetch", "XHR")
+            return "fulfillRequest", _served(await asyncio.to_thread(visit.serve, path, is_read))
         if is_document and frame == self._window:
             await self._check_navigation(url)
         elif (
@@ -175,8 +189,11 @@ class Interceptor:
         return frame == self._window
 
 
-def _served(path: str, body: bytes | None) -> Message:
-    media_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
+def _served(file: tuple[str, bytes] | None) -> Message:
+    name, body = file or (".txt", None)
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    if media_type == "text/html" and body and b"charset" not in body[:1024].lower():
+        media_type += "; charset=utf-8"
     return {
         "responseCode": 404 if body is None else 200,
         "responseHeaders": [{"name": "Content-Type", "value": media_type}],

@@ -1,16 +1,20 @@
 """Take the secrets out of what was read from a page, before any of it is kept."""
 
 import base64
+import html
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import quote, quote_plus
 
 import polars as pl
 
-from gazeline.browser.visit import Capture, Visit
+from gazeline.browser.visit import Capture, Evidence, Visit
+from gazeline.errors import ItemError
 from gazeline.redaction import MASK, Redactor, is_secret, looks_random
 
+SHORTEST_MASKED = 3
 # In Chromium's serialisation every attribute has double quotes.
 _NAMED_VALUE = re.compile(r'<(?:meta|param|button|data)\b(?:[^>"]|"[^"]*")*>')
 _NAME = re.compile(r' (?:name|property|http-equiv|id)="([^"]*)"')
@@ -38,23 +42,72 @@ def _redactor_for(visit: Visit, addresses: Iterable[str]) -> Redactor:
         if scheme == "Basic":
             with suppress(ValueError):
                 redactor.remember_login(base64.b64decode(credentials).decode())
-    redactor.trusts_names = False
+    redactor.trusts_names, redactor.filled = False, filled_pattern(visit)
     return redactor
 
 
 def scrubbed(capture: Capture, visit: Visit) -> Capture:
     redactor = _redactor_for(visit, [capture.final_url, *capture.addresses])
-    html = redactor.learn(_without_secret_values(capture.html, redactor))
+    markup = redactor.learn(_without_secret_values(capture.html, redactor))
     return replace(
         capture,
         text=redactor(capture.text),
-        html=redactor.mask_known(html),
+        html=redactor.mask_known(markup),
         final_url=redactor(capture.final_url),
         title=redactor(capture.title),
         notes=list(map(redactor, capture.notes)),
         elements=scrubbed_elements(capture.elements, redactor),
         addresses=[],
+        failed_requests=_shortened(capture.failed_requests, redactor),
+        script_errors=_shortened(capture.script_errors, redactor),
+        links={link: redactor(link) for link in capture.links},
     )
+
+
+def scrubbed_failure(failure: ItemError, visit: Visit) -> ItemError:
+    evidence = failure.evidence or Evidence(None, [], [], [])
+    redactor = _redactor_for(visit, evidence.addresses)
+    failure.cause = redactor(failure.cause)
+    failure.args = failure.status, failure.cause
+    failure.evidence = replace(
+        evidence,
+        final_url=evidence.final_url and redactor(evidence.final_url),
+        failed_requests=_shortened(evidence.failed_requests, redactor),
+        script_errors=_shortened(evidence.script_errors, redactor),
+        addresses=[],
+    )
+    return failure
+
+
+def filled_pattern(visit: Visit) -> str:
+    """What a journey types, also as addresses and HTML hold it. JavaScript can read it too."""
+    typed = (
+        step.text.get_secret_value().strip() for step in visit.steps if step.text and step.secret
+    )
+    forms = {
+        form
+        for text in typed
+        for form in (
+            text,
+            quote(text, ""),
+            quote_plus(text),
+            html.escape(text, False),
+            *text.splitlines(),
+        )
+        if len(form) >= SHORTEST_MASKED
+    }
+    patterns = (
+        re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", form) for form in sorted(forms, key=len)[::-1]
+    )
+    # A short one is masked only as a word of its own, or it would spoil others.
+    return "|".join(
+        own if len(own) > 5 else f"(?<![A-Za-z0-9</]){own}(?![A-Za-z0-9])" for own in patterns
+    )
+
+
+def _shortened(texts: list[str], redactor: Redactor) -> list[str]:
+    clean = map(redactor, texts)
+    return [text if len(text) <= 300 else f"{text[:240]} … {text[-50:]}" for text in clean]
 
 
 def scrubbed_elements(elements: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
@@ -72,7 +125,7 @@ def scrubbed_elements(elements: pl.DataFrame, redactor: Redactor) -> pl.DataFram
     )
 
 
-def _without_secret_values(html: str, redactor: Redactor) -> str:
+def _without_secret_values(markup: str, redactor: Redactor) -> str:
     """Such as `<meta name="csrf-token" content="…">`, and random `data-` attributes."""
 
     def in_tag(tag: re.Match[str]) -> str:
@@ -91,4 +144,4 @@ def _without_secret_values(html: str, redactor: Redactor) -> str:
             return data[0]  # The first kind is left to the redactor, which also remembers it.
         return f'{data[1]}{MASK}"'
 
-    return _DATA.sub(in_data, _NAMED_VALUE.sub(in_tag, html))
+    return _DATA.sub(in_data, _NAMED_VALUE.sub(in_tag, markup))

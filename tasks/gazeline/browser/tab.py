@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -13,13 +14,21 @@ from gazeline.browser.visit import Visit
 from gazeline.errors import ItemError
 from gazeline.network.filtering_proxy import FilteringProxy
 from gazeline.network.urls import host_of, origin_of
-from gazeline.network.user_agent import browser_agent
+from gazeline.network.user_agent import browser_agent, client_hints, languages
 
+MOST_FRAMES = 12
 PAGES_PER_TAB = 50  # A renderer's memory creeps up with each page.
 _SCRIPTS = files("gazeline.browser") / "scripts"
-_CLOCK = (_SCRIPTS / "clock.js").read_text("utf-8")
-_FILES = ("tree", "selectors", "visibility", "elements", "watched", "settle", "banners", "document")
-_TOOLS = "\n".join((_SCRIPTS / f"{name}.js").read_text("utf-8") for name in _FILES)
+
+
+def _scripts(*names: str) -> str:
+    return "\n".join((_SCRIPTS / f"{name}.js").read_text("utf-8") for name in names)
+
+
+_IN_THE_PAGE = f"{{{_scripts('channels', 'clock')}}}"
+_TOOLS = _scripts("tree", "selectors", "visibility", "elements", "watched", "settle", "scrolling")
+_TOOLS += _scripts("banners", "survey", "document")
+_STEP_TOOLS = _scripts("steps")
 
 
 class Tab:
@@ -33,7 +42,7 @@ class Tab:
         )
         self.crashed = asyncio.Event()
         self.traffic = Traffic("")
-        self.interceptor = Interceptor(devtools, self.proxy, visit, "")
+        self.interceptor = self._interceptor("")
         self._pages = 0
         self._context = self._session = self._frame = ""
         self._world = (-1, 0)
@@ -42,7 +51,14 @@ class Tab:
     def kind(visit: Visit) -> tuple[Any, ...]:
         """Visits of one kind may follow each other in a tab."""
         secrets = visit.headers, visit.login_state
-        return origin_of(visit.url), visit.options, visit.viewport, visit.named, secrets
+        return (
+            origin_of(visit.url),
+            visit.options,
+            visit.viewport,
+            visit.named,
+            secrets,
+            visit.steps,
+        )
 
     async def open(self, browser_version: str) -> None:
         proxy, viewport, call = await self.proxy.open(), self.visit.viewport, self.devtools.call
@@ -55,20 +71,30 @@ class Tab:
         target = await call("Target.createTarget", url="about:blank", **size, **context)
         self._frame = target["targetId"]
         self._session = (await call("Target.attachToTarget", flatten=True, **target))["sessionId"]
-        self.interceptor = Interceptor(self.devtools, self.proxy, self.visit, self._frame)
+        self.interceptor = self._interceptor(self._frame)
         self.devtools.listeners[self._session] = self._on_event
-        agent = browser_agent(browser_version, viewport.mobile, self.visit.options.contact)
+        options, mobile = self.visit.options, viewport.mobile
+        agent = {
+            "userAgent": browser_agent(browser_version, mobile, options.contact),
+            "userAgentMetadata": client_hints(browser_version, mobile),
+            "acceptLanguage": ",".join(languages(options.locale)),
+        }
+        scheme = {"name": "prefers-color-scheme", "value": options.color_scheme}
         device = size | {"deviceScaleFactor": 1, "mobile": viewport.mobile}
         await asyncio.gather(
             self.call("Page.enable"),
             self.call("Inspector.enable"),
+            self.call("Runtime.enable"),
             self.call("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0),
             self.call("Network.setBypassServiceWorker", bypass=True),
             self.call("Emulation.setDeviceMetricsOverride", **device),
-            self.call("Emulation.setTouchEmulationEnabled", enabled=viewport.mobile),
+            # Turning touch off would take the mouse away too.
+            *[self.call("Emulation.setTouchEmulationEnabled", enabled=True) for _ in range(mobile)],
+            self.call("Emulation.setEmulatedMedia", features=[scheme]),
+            self.call("Emulation.setLocaleOverride", locale=options.locale),
             self.call("Emulation.setFocusEmulationEnabled", enabled=True),
-            self.call("Emulation.setUserAgentOverride", userAgent=agent),
-            self.call("Page.addScriptToEvaluateOnNewDocument", source=_CLOCK),
+            self.call("Emulation.setUserAgentOverride", **agent),
+            self.call("Page.addScriptToEvaluateOnNewDocument", source=_IN_THE_PAGE),
             self.interceptor.watch(self._session),
         )
         if self.visit.login_state:
@@ -90,7 +116,9 @@ class Tab:
             name = f"gazeline-{self._pages}-{document}"
             world = await self.call("Page.createIsolatedWorld", frameId=self._frame, worldName=name)
             self._world = (document, world["executionContextId"])
-            await self.evaluate(_TOOLS, contextId=self._world[1])
+            await self.evaluate(
+                _TOOLS + _STEP_TOOLS * bool(self.visit.steps), contextId=self._world[1]
+            )
         return json.loads(await self.evaluate(script, contextId=self._world[1]))
 
     async def evaluate(self, expression: str, **where: Any) -> Any:
@@ -103,6 +131,31 @@ class Tab:
             status = "bad_input" if "not a valid selector" in thrown else "error"
             raise ItemError(status, f"The page could not be read: {thrown}")
         return answer["result"].get("value")
+
+    async def read_frames(self) -> None:
+        """Tell `banners.js` what the frames of other origins say, since it cannot look there."""
+        tree = (await self.call("Page.getFrameTree"))["frameTree"].get("childFrames", [])
+        frames = {child["frame"]["id"]: self._session for child in tree}
+        code = await self.evaluate("`(${describeFrame})(document)`", contextId=self._world[1])
+        for frame, session in [*(frames | self.interceptor.frame_sessions).items()][-MOST_FRAMES:]:
+            call = self.devtools.call
+            with suppress(ProtocolError, TimeoutError):  # It has gone, or it is busy.
+                async with asyncio.timeout(1):
+                    owner = await self.call("DOM.getFrameOwner", frameId=frame)
+                    node = {
+                        "backendNodeId": owner["backendNodeId"],
+                        "executionContextId": self._world[1],
+                    }
+                    element = (await self.call("DOM.resolveNode", **node))["object"]["objectId"]
+                    world = await call("Page.createIsolatedWorld", session, frameId=frame)
+                    where = {"contextId": world["executionContextId"], "returnByValue": True}
+                    said = await call("Runtime.evaluate", session, expression=code, **where)
+                    await self.call(
+                        "Runtime.callFunctionOn",
+                        objectId=element,
+                        functionDeclaration="function (said) { frameTexts.set(this, said) }",
+                        arguments=[{"value": said["result"].get("value")}],
+                    )
 
     async def screenshot(self) -> bytes:
         return base64.b64decode(
@@ -117,7 +170,8 @@ class Tab:
             self._pages >= PAGES_PER_TAB
             or self.visit.login_state
             or traffic.pending
-            or traffic.abandoned
+            or traffic.gave_up
+            or self.visit.steps
             or traffic.used_workers
             or any(origin_of(url) != origin for url in traffic.frame_urls)
         ):
@@ -126,7 +180,7 @@ class Tab:
         await self.call("Emulation.setScriptExecutionDisabled", value=True)
         await self.evaluate("sessionStorage.clear(); window.name = ''", contextId=self._world[1])
         await self.navigate("about:blank")
-        await self.traffic.quiet(1, float("inf"))
+        await self.traffic.quiet(6, float("inf"))
         await asyncio.gather(
             self.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all"),
             self.call("Network.clearBrowserCookies"),
@@ -141,6 +195,12 @@ class Tab:
         self.interceptor.close()
         self.devtools.send("Target.disposeBrowserContext", browserContextId=self._context)
         await self.proxy.close()
+
+    def _interceptor(self, window: str) -> Interceptor:
+        def tell(event: str, params: Message) -> None:
+            self.traffic.note(event, params)
+
+        return Interceptor(self.devtools, self.proxy, self.visit, window, tell)
 
     async def _log_in(self, cookies: list[Message], origins: list[Message]) -> None:
         try:

@@ -6,8 +6,10 @@ from typing import Any, TypedDict
 
 import polars as pl
 
+from gazeline.browser.journeys import Journey, Step
 from gazeline.browser.options import CaptureOptions
 from gazeline.browser.viewports import VIEWPORTS, Viewport
+from gazeline.errors import ItemError
 from gazeline.network.urls import origin_of
 from gazeline.regions.boxes import BOX
 
@@ -38,10 +40,23 @@ class Visit:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Sent to the page's own origin only."""
     login_state: Mapping[str, Any] | None = field(default=None, repr=False)
-    serve: Callable[[str], bytes | None] | None = None
-    """Answers the requests to the page's origin by path, for a page that has no server."""
+    serve: Callable[[str, bool], tuple[str, bytes] | None] | None = None
+    """For a page with no server: the name and content of the file at a path of its origin.
+
+    It is also told whether a script will read the file.
+    """
+    wants_links: bool = False
+    pause_s: float = 0
+    """What its host asks for between two loads."""
+    journey: Journey | None = None
+    before_submitting: Callable[[], None] = lambda: None
+    """Called before a journey's first step that may submit something. It may raise `ItemError`."""
     check_redirect: Callable[[str], None] | None = None
     """Raises `ItemError` if the window may not be sent on to this URL."""
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.journey.steps if self.journey else []
 
     @property
     def own_origins(self) -> set[str]:
@@ -79,3 +94,30 @@ class Capture:
     selector_matches: dict[str, SelectorMatches]
     addresses: list[str] = field(repr=False)
     """Of each document that was asked for on the way. Their secrets may stand in the page."""
+    failed_requests: list[str] = field(default_factory=list)
+    script_errors: list[str] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict, repr=False)
+    """Each link as it is, and without its secrets."""
+    is_local: bool = False
+    """It is on a private host that the user named."""
+
+
+@dataclass
+class Evidence:
+    """What is known of a page that has failed."""
+
+    final_url: str | None
+    failed_requests: list[str]
+    script_errors: list[str]
+    addresses: list[str] = field(repr=False)
+    png: bytes | None = field(default=None, repr=False)
+
+
+@dataclass
+class Trip:
+    """How far a visit has come. It outlasts a tab that crashes."""
+
+    outcomes: list[Capture | ItemError] = field(default_factory=list)
+    step: str = ""
+    """The one in progress, as a message names it."""
+    has_submitted: bool = False

@@ -27,6 +27,7 @@ def compare(
     from gazeline.store.store import Store
 
     runs, baseline = {run.id for run in finished_runs(Store.at(out))}, before
+    settings["journeys"] = []
     if before not in runs:
         first = run_to_the_end("pages", [before], out, settings | {"watches": []}, config=config)
         run, record = first.request.run, first.record()

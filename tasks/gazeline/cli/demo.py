@@ -39,7 +39,12 @@ def demo(out: Out = "demo-store") -> None:
 
     for run_id, with_sale in (("before-the-sale", False), ("with-the-sale", True)):
         pages = run(
-            "pages", run_id, shop.write_site(inputs, with_sale), offline=True, watches=shop.WATCHES
+            "pages",
+            run_id,
+            shop.write_site(inputs, with_sale),
+            offline=True,
+            journeys=[],
+            watches=shop.WATCHES,
         )
     ranked = read_rows(pages, ELEMENTS).drop_nulls("rank")
     shop.write_gaze(

@@ -59,7 +59,7 @@ def _settings_of(record: dict[str, Any], config: str | None) -> dict[str, Any]:
     partial = {
         name
         for name, value in recorded.items()
-        if value and (name == "sites" or MASK in json.dumps(value))
+        if value and (name in ("sites", "journeys") or MASK in json.dumps(value))
     }
     flags = {name: value for name, value in recorded.items() if name not in partial}
     given = load_settings(PIPELINES[record["pipeline"]], flags, config).recorded()

@@ -20,7 +20,7 @@ from gazeline.terminal import complain, counted, err, say
 FAILURES_SHOWN = 5
 INTERRUPTED = 130
 STEPS = {"plan": "Planning", "process": "Working", "publish": "Publishing"}
-_FROM_THE_SITE = {"timeout", "unreachable", "http_error", "rate_limited"}
+_FROM_THE_SITE = {"timeout", "unreachable", "http_error", "rate_limited", "blank", "incomplete"}
 WORTH_RETRYING = _FROM_THE_SITE | {"crashed", "worker_killed"}
 
 
@@ -55,6 +55,7 @@ def finish(runner: Runner, print_summary: Callable[[Run], None] | None = None) -
     """Show the run, and raise if its exit status is not 0."""
     run, record, rounds = runner.request.run, runner.record(), runner.pipeline.rounds
     (print_summary or runner.pipeline.report.print_summary)(run)
+    may_retry = not getattr(runner.request.settings, "from_run", True)
     failures, counts = first_failures(run, FAILURES_SHOWN)
     for failure in failures:
         say(f"{failure['status']}: {failure['item']}: {failure['cause']}", "yellow")
@@ -66,11 +67,7 @@ def finish(runner: Runner, print_summary: Callable[[Run], None] | None = None) -
     else:  # Items of several kinds have no total that would mean anything.
         done = "Done"
     say(f"{done} in {seconds:,.1f} s: {', '.join(outcomes) or 'nothing failed'}", "bold")
-    if (
-        hasattr(runner.request.settings, "retry_of")
-        and record["sources"]
-        and counts.keys() & WORTH_RETRYING
-    ):
+    if may_retry and counts.keys() & WORTH_RETRYING:
         say(f"To try those again: gazeline retry {run.id} --out {run.store.url}", "dim")
     say(f"Tables: {run.store.url}")
     say(f"Report: {run.store.path(record['report_path'])}")

@@ -1,17 +1,14 @@
-"""Find the pages of one site, from its sitemaps and its links."""
+"""Find the pages of one site, from its sitemaps."""
 
-import functools
 import itertools
 import threading
 import time
-from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from gazeline.crawl.fetcher import Fetcher, Response
-from gazeline.crawl.links import links_in
 from gazeline.crawl.politeness import MAX_WAIT_S, rate_limit_for
 from gazeline.crawl.robots import Robots, fetch_robots
 from gazeline.crawl.sitemaps import MAX_SITEMAP_BYTES, NotASitemapError, parse_sitemap
@@ -22,17 +19,13 @@ from gazeline.inputs.files import Files
 from gazeline.inputs.locations import is_http
 from gazeline.network.statuses import GONE_STATUSES, HttpError
 from gazeline.network.urls import host_of, login_of, normalise, origin_of
-from gazeline.redaction import redact_text
 
 T = TypeVar("T")
 
 MAX_SITEMAP_NESTING = 4
 MAX_SITEMAPS = 50_000
 MAX_SITEMAP_PAGES = 5_000_000
-DEFAULT_MAX_LINKED_PAGES = 1000
-MAX_HTML_BYTES = 10 * 2**20
 FIRST_RETRY_S, LATER_RETRY_S = 2.0, 10.0
-MOST_BROKEN_PAGES = 10
 DOWN_AFTER_REQUESTS = 3
 """When so many in a row have failed on every try, the rest of the site is not asked for."""
 
@@ -55,13 +48,12 @@ class Crawler:
         self._kept: set[str] = set()
         self._last_at = self._free_at = -float("inf")
         self._outage: list[ItemError] = []
-        self._broken_pages = 0
 
     def crawl(self, seeds: list[Source]) -> Iterator[Source]:
         """The seeds that are pages, and what is found from them. Seeds share an origin."""
         pages = [seed for seed in seeds if seed.kind == "page"]
         for seed in pages:
-            if self._site.keeps(seed.address):
+            if self._site.keeps(seed.address) or self._site.depth:
                 self._kept.add(seed.address)
                 yield seed
         for seed in seeds:
@@ -69,8 +61,6 @@ class Crawler:
                 yield from self._sitemap(seed, seed.address)
             elif seed.kind == "sitemap" or self._site.sitemaps:
                 yield from self._site_sitemaps(seed)
-        if self._site.depth and pages:
-            yield from self._follow_links(pages)
 
     def _site_sitemaps(self, seed: Source) -> Iterator[Source]:
         origin = origin_of(seed.address)
@@ -116,53 +106,6 @@ class Crawler:
         for child in sitemap.sitemaps:
             yield from self._sitemap(seed, child, nesting + 1)
 
-    def _follow_links(self, seeds: list[Source]) -> Iterator[Source]:
-        """Breadth first. A page that `include` leaves out is still read for its links."""
-        most = self._site.max_pages or DEFAULT_MAX_LINKED_PAGES
-        origins = {origin_of(seeds[0].address)}
-        queue = deque((seed, seed.address, 0) for seed in seeds)
-        seen = {(redact_text(seed.address), 1) for seed in seeds}
-        for _ in range(10 * most):
-            if not queue or len(self._kept) >= most:
-                return
-            seed, url, steps = queue.popleft()
-            try:
-                page = self._page(url)
-            except ItemError as error:
-                # Otherwise the page's own row says enough.
-                is_down = len(self._outage) >= DOWN_AFTER_REQUESTS
-                if error.transient and (steps == 0 or is_down):
-                    yield _lost(f"links:{seed.address}", "Its links cannot be followed.", error)
-                if is_down:
-                    return
-                continue
-            if steps == 0:
-                origins.add(origin_of(page.url))
-                seen.add((redact_text(page.url), 1))
-            links = links_in(page.body, page.url, page.charset) if "html" in page.media_type else []
-            # A token may be new on every page. Only on one page do two tokens mean two pages.
-            alike: Counter[str] = Counter()
-            for link in links:
-                if len(self._kept) >= most:
-                    return
-                alike[masked := redact_text(link)] += 1
-                is_wanted = origin_of(link) in origins and not self._site.excludes(link)
-                if is_wanted and (masked, alike[masked]) not in seen:
-                    seen.add((masked, alike[masked]))
-                    yield from self._found(seed, link, link)
-                    if steps + 1 < self._site.depth:
-                        queue.append((seed, link, steps + 1))
-
-    def _page(self, url: str) -> Response:
-        self._check_robots(url)
-        try:
-            request = functools.partial(self._get, url, MAX_HTML_BYTES, self._check_robots)
-            # A site with many pages that are broken for good must not take hours to explore.
-            return self._with_retries(request, self._broken_pages < MOST_BROKEN_PAGES)
-        except ItemError as error:
-            self._broken_pages += error.transient is not None
-            raise
-
     def _found(self, seed: Source, given: str, url: str) -> Iterator[Source]:
         if url in self._kept or not self._site.keeps(url):
             return
@@ -196,7 +139,7 @@ class Crawler:
                 self._robots[origin] = Robots(f"{origin}/robots.txt", failure=failure)
         return self._robots[origin]
 
-    def _with_retries(self, request: Callable[[], T], is_patient: bool = True) -> T:
+    def _with_retries(self, request: Callable[[], T]) -> T:
         if len(self._outage) >= DOWN_AFTER_REQUESTS:
             raise self._outage[-1]
         for tries in itertools.count():
@@ -204,8 +147,7 @@ class Crawler:
                 answer = request()
             except ItemError as error:
                 asked_s = error.retry_after_s or 0
-                may_retry = error.transient == "host" or (error.transient and is_patient)
-                if not may_retry or tries == self._retries:
+                if not error.transient or tries == self._retries:
                     self._outage = [*self._outage, error] if error.transient == "host" else []
                     raise
                 own_s = LATER_RETRY_S if tries else FIRST_RETRY_S
@@ -215,9 +157,7 @@ class Crawler:
                 return answer
         raise AssertionError
 
-    def _get(
-        self, url: str, limit_bytes: int, check_redirect: Callable[[str], None] | None = None
-    ) -> Response:
+    def _get(self, url: str, limit_bytes: int) -> Response:
         robots = self._robots_of(origin_of(url)) if self._site.obey_robots else Robots()
         gap_s = rate_limit_for(url, self._site, robots.crawl_delay_s).gap_s
         if gap_s > MAX_WAIT_S:
@@ -225,7 +165,7 @@ class Crawler:
         if self._stop.wait(max(0, max(self._free_at, self._last_at + gap_s) - time.monotonic())):
             raise InterruptedError
         try:
-            return self._fetcher.get(url, limit_bytes, check_redirect)
+            return self._fetcher.get(url, limit_bytes)
         finally:
             self._last_at = time.monotonic()
 

@@ -1,9 +1,9 @@
-"""Plain HTTP for robots.txt, sitemaps and links, through a filtering proxy as in the browser."""
+"""Plain HTTP for robots.txt and sitemaps, through a filtering proxy as in the browser."""
 
 import functools
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urljoin
@@ -18,7 +18,7 @@ from gazeline.network.certificates import tls_context
 from gazeline.network.filtering_proxy import FilteringProxy
 from gazeline.network.loop import wait_for
 from gazeline.network.urls import host_of, normalise, origin_of
-from gazeline.network.user_agent import user_agent
+from gazeline.network.user_agent import languages, user_agent
 from gazeline.redaction import redact_text
 
 MAX_REDIRECTS = 10
@@ -55,7 +55,11 @@ class Fetcher:
             verify=tls_context(),
             trust_env=False,
             timeout=visit.options.timeout_s,
-            headers={"User-Agent": user_agent(visit.options.contact), "Accept-Encoding": "gzip"},
+            headers={
+                "User-Agent": user_agent(visit.options.contact),
+                "Accept-Encoding": "gzip",
+                "Accept-Language": ",".join(languages(visit.options.locale)),
+            },
         )
         for cookie in visit.login_state["cookies"] if visit.login_state else ():
             if visit.url.startswith("https:") or not cookie.get("secure"):
@@ -76,16 +80,12 @@ class Fetcher:
         """Whether the site is on a private host that the user named."""
         return wait_for(self._proxy.is_local())
 
-    def get(
-        self, url: str, limit_bytes: int, check_redirect: Callable[[str], None] | None = None
-    ) -> Response:
+    def get(self, url: str, limit_bytes: int) -> Response:
         """Raises `ItemError` with the status that a page would get."""
         went_public = False
         for hop in range(MAX_REDIRECTS):
             if hop:
                 self._check_hop(url, went_public)
-                if check_redirect:
-                    check_redirect(url)
             answer = self._request(url, limit_bytes)
             if isinstance(answer, Response):
                 return answer

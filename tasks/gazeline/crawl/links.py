@@ -1,10 +1,8 @@
-"""The links that a crawler may follow from a page's HTML."""
+"""The links that a crawler may follow."""
 
 import re
 from contextlib import suppress
-from urllib.parse import urljoin, urlsplit
-
-from lxml import etree
+from urllib.parse import urlsplit
 
 from gazeline.inputs.locations import is_http
 from gazeline.network.urls import normalise
@@ -17,30 +15,10 @@ _NOT_A_PAGE = re.compile(
 _LOGS_OUT = re.compile(r"\b(log|sign)[-_]?(out|off)\b", re.IGNORECASE)
 
 
-def links_in(html: bytes, url: str, charset: str | None = None) -> list[str]:
-    try:
-        root = etree.fromstring(html, etree.HTMLParser(encoding=charset))
-    except (etree.LxmlError, LookupError):
-        return []
-    if root is None or any(
-        meta.get("name", "").lower() == "robots"
-        and re.search("nofollow|none", meta.get("content", "").lower())
-        for meta in root.iter("meta")
-    ):
-        return []
-    base = next((tag.get("href", "") for tag in root.iter("base")), "")
-    found = []
-    for link in root.iter("a", "area"):
-        href = link.get("href")
-        if (
-            href is None
-            or "nofollow" in link.get("rel", "").lower()
-            or link.get("download") is not None
-        ):
-            continue
-        with suppress(ValueError):
-            target = urljoin(urljoin(url, base), href.strip())
-            path = urlsplit(target).path.lower()
-            if is_http(target) and not _NOT_A_PAGE.search(path) and not _LOGS_OUT.search(path):
-                found.append(normalise(target))
-    return list(dict.fromkeys(found))
+def followable(link: str) -> str | None:
+    """The link in its normal form, unless it leads to no page or must not be followed."""
+    with suppress(ValueError):
+        path = urlsplit(link).path.lower()
+        if is_http(link) and not _NOT_A_PAGE.search(path) and not _LOGS_OUT.search(path):
+            return normalise(link).removesuffix("#/")
+    return None

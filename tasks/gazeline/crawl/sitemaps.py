@@ -1,10 +1,11 @@
-"""Read one sitemap (sitemaps.org): XML or plain text, gzipped or not."""
+"""Read one sitemap (sitemaps.org): XML, RSS, Atom or plain text, gzipped or not."""
 
 import gzip
 import io
 import re
 import zlib
 from dataclasses import dataclass, field
+from typing import Any
 
 from lxml import etree
 
@@ -36,20 +37,31 @@ def parse_sitemap(data: bytes) -> Sitemap:
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     if is_http(data[:8].decode(errors="replace")):
         return Sitemap(pages=data.decode(errors="replace").split())
-    if data and not re.search(rb"<(\w+:)?(urlset|sitemapindex)\b|^<\?xml[^<]*$", data[:100_000]):
+    if data and not re.search(
+        rb"<(\w+:)?(urlset|sitemapindex|rss|feed)\b|^<\?xml[^<]*$", data[:100_000]
+    ):
         raise NotASitemapError("bad_input", "The file is not a sitemap.")
     sitemap = Sitemap()
-    lists = {"url": sitemap.pages, "sitemap": sitemap.sitemaps}
     entries = etree.iterparse(
-        io.BytesIO(data), tag=("{*}url", "{*}sitemap"), resolve_entities=False
+        io.BytesIO(data), tag=("{*}url", "{*}sitemap", "item", "{*}entry"), resolve_entities=False
     )
     try:
         for _, entry in entries:
-            if location := (entry.findtext("{*}loc") or "").strip():
-                lists[etree.QName(entry).localname].append(location)
+            if location := _location(entry).strip():
+                is_index = etree.QName(entry).localname == "sitemap"
+                (sitemap.sitemaps if is_index else sitemap.pages).append(location)
             entry.clear()
     except etree.XMLSyntaxError as error:
         raise ItemError("bad_input", f"The sitemap is not valid XML: {error.msg}.") from None
-    if etree.QName(entries.root).localname not in ("urlset", "sitemapindex"):
+    if etree.QName(entries.root).localname not in ("urlset", "sitemapindex", "rss", "feed"):
         raise ItemError("bad_input", "The sitemap has other markup around it.")
     return sitemap
+
+
+def _location(entry: Any) -> str:
+    """An Atom entry has links of several kinds. Its page's has no `rel`, or `alternate`."""
+    links = (own for own in entry.findall("{*}link") if own.get("rel", "alternate") == "alternate")
+    first = next((own.text or own.get("href") for own in links), "")
+    return str(
+        entry.findtext("{*}loc") or (first if etree.QName(entry).localname != "url" else "") or ""
+    )

@@ -1,12 +1,11 @@
 """The settings that may differ from site to site."""
 
-import os
 import re
 
 from pydantic import SecretStr, field_validator
 
 from gazeline.browser.options import CaptureOptions, PageOptions
-from gazeline.inputs.options import Location, Options, Texts, setting
+from gazeline.inputs.options import Location, Options, Texts, setting, with_variables
 from gazeline.network.patterns import matches
 
 
@@ -58,17 +57,11 @@ class Site(SiteOptions):
     def _expand(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
         expanded = {}
         for name, secret in headers.items():
-            value = re.sub(r"\$\{(\w+)\}", _variable, secret.get_secret_value()).strip()
+            value = with_variables(secret.get_secret_value()).strip()
             if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+: [\t -~]*", f"{name}: {value}", re.ASCII):
                 raise ValueError(f"the header {name!r} holds characters that HTTP does not allow")
             expanded[name] = SecretStr(value)
         return expanded
-
-
-def _variable(match: re.Match[str]) -> str:
-    if match[1] not in os.environ:
-        raise ValueError(f"the environment variable {match[1]} is not set")
-    return os.environ[match[1]]
 
 
 class SiteSettings(CaptureOptions, Site):

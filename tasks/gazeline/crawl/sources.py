@@ -34,7 +34,7 @@ COLUMNS = {
 }
 _OTHER_SUFFIXES = (".xml", ".gz", ".pdf", ".xlsx", ".json")
 _FILE_SUFFIXES = (*HTML_SUFFIXES, *IMAGE_SUFFIXES, *CATALOGUE_SUFFIXES, *_OTHER_SUFFIXES)
-_SITEMAP_PATH = re.compile(r"(\.xml(\.gz)?|sitemap[^/]*\.gz)$", re.IGNORECASE)
+_SITEMAP_PATH = re.compile(r"(\.xml(\.gz)?|\.rss|\.atom|sitemap[^/]*\.gz)$", re.IGNORECASE)
 _SITEMAP_URL_PATH = re.compile(r"(^/robots|sitemap[^/]*)\.txt$", re.IGNORECASE)
 _BARE_HOST = re.compile(
     r"(?:[^/@\s]+:[^/@\s]*@)?(localhost|[\d.]{7,15}|(?:[\w-]+\.)+[^\W\d_][\w-]+)(?::\d+)?(?:[/?#].*)?"
@@ -55,7 +55,9 @@ class Source:
     named: bool = True
     login: str | None = field(default=None, repr=False)
     found_on: str | None = None
-    """The site whose sitemaps or links led to it."""
+    """The site whose sitemaps led to it."""
+    root: str | None = None
+    """The folder that it is served from, as a site."""
     failure: ItemError | None = None
     is_list: bool = False
     """The failure stands for a whole list of pages, such as a sitemap."""
@@ -137,7 +139,9 @@ def _folder(files: Files, given: str, location: str) -> Iterator[Source]:
         if found := [path for path in paths if path.lower().endswith(suffixes)]:
             for path in found:
                 yield replace(
-                    parse_source(path), given=given.rstrip("/") + path.removeprefix(location)
+                    parse_source(path),
+                    given=given.rstrip("/") + path.removeprefix(location),
+                    root=location,
                 )
             return
     raise InputError(f"The folder {given} holds no HTML files and no pictures.")

@@ -26,6 +26,8 @@ class Watch(Options):
     """A pattern for the pages, as in `include`."""
     viewport: Annotated[str, AfterValidator(lambda name: parse_viewport(name).name)] | None = None
     """Without it, every viewport."""
+    state: str | None = None
+    """Only this capture of a journey. Without it, every page and capture that `url` fits."""
     min_share: Annotated[float, BeforeValidator(_share)] | None = None
     """The least attention that it may get, such as 0.05 or "5%"."""
     max_rank: int | None = Field(default=None, ge=1)

@@ -12,10 +12,10 @@ from distributed.client import FutureCancelledError
 from gazeline.engine.coordinator import Coordinator, job_name
 from gazeline.engine.dispatch import Assignment, Dispatcher
 from gazeline.engine.job import Job, check_worker, process_batch
+from gazeline.engine.tasks import TaskResult
 from gazeline.errors import GazelineError
 
-OnDone = Callable[[int, int], None]
-"""Told how many more items are done, and how many of those failed."""
+OnDone = Callable[[TaskResult], None]
 
 QUEUED_PER_THREAD = 2
 LOOK_AROUND_EVERY_S = 1
@@ -77,7 +77,7 @@ class _Execution:
                     dispatcher.report_death(assignment, time.monotonic())
                 else:
                     dispatcher.report(assignment, result, time.monotonic())
-                    on_done(result.items, result.failed)
+                    on_done(result)
 
     def stop(self) -> None:
         """Once this returns, the workers write nothing more, so the run can give up its lease."""

@@ -81,6 +81,7 @@ class Job(WorkerPlugin):
         parts = self._all_at_once(task) or self._one_by_one(task, result)
         result.items = sum(part.items for part in parts.values())
         result.failed = sum(part.failed for part in parts.values())
+        result.unstaged = [row for part in parts.values() for row in part.unstaged]
         self.processor()  # A run that has stopped holds no lease, and must stage nothing.
         if result.items + len(task.done) == len(task.items):
             for place, data in task.done.items():

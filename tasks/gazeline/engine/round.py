@@ -28,6 +28,8 @@ class Request(Generic[S]):
     settings: S
     memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     """What planning has learnt and may not store. It is empty if another process planned."""
+    unstaged: dict[int, list[Any]] = field(default_factory=dict, repr=False, compare=False)
+    """For each wave, the rows that its workers have returned under `UNSTAGED`."""
 
     def in_round(self, number: int) -> "Request[S]":
         return replace(self, run=self.run.in_round(number))
@@ -39,6 +41,10 @@ class Plan:
     """One row for each item, sorted by a `batch` column that counts from 0."""
     needs_logins: bool = False
     reads_run: str | None = None
+    counted: int | None = None
+    """What it adds to `runs.items`, if that is not the number of its items."""
+    continues: bool = False
+    """For the last round: plan it again once these items are done. Each such plan is a wave."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +66,6 @@ class Round(Generic[S, T]):
     """Rows about the whole round, made while publishing from what it has staged."""
     host_of: Callable[[T], str] = lambda item: NO_HOST
     """The host that an item needs. Only such items wait for their turn, or are tried again."""
-    is_counted: bool = True
-    """Whether its items count in `runs.items`."""
 
 
 def in_batches(items: pl.DataFrame, size: int | None = None) -> pl.DataFrame:

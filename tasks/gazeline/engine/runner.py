@@ -22,7 +22,8 @@ from gazeline.engine.items import read_batches
 from gazeline.engine.pipeline import Pipeline
 from gazeline.engine.progress import Listener, Progress, ignore
 from gazeline.engine.reports import render_report
-from gazeline.engine.round import Request
+from gazeline.engine.round import Request, Round
+from gazeline.engine.tasks import TaskResult
 from gazeline.engine.versions import versions
 from gazeline.errors import GazelineError, InputError
 from gazeline.redaction import redact, without_secrets
@@ -75,7 +76,7 @@ class Runner:
                 else:
                     refuse_foreign_files(run, self.pipeline.tables)
                 started_at, started = datetime.now(UTC), time.perf_counter()
-                plan = self.pipeline.rounds[number].plan(request)
+                plan = self._round(number).plan(request)
                 manifest = Manifest(
                     **self._identity(),
                     started_at=started_at.isoformat(),
@@ -84,6 +85,8 @@ class Runner:
                     batches=plan.items["batch"].n_unique(),
                     needs_logins=plan.needs_logins,
                     reads_run=plan.reads_run,
+                    counted=plan.counted,
+                    continues=plan.continues,
                 )
                 run.freeze(manifest, plan.items)
             return self._manifest(number).batches - len(run.staged())
@@ -127,19 +130,36 @@ class Runner:
 
         return Workers(self.request.settings)
 
+    def continues(self, number: int) -> bool:
+        """Whether further waves follow this plan. One shard must then do them all."""
+        manifest = self.request.run.in_round(number).manifest()
+        return bool(manifest and manifest.continues)
+
+    def _round(self, number: int) -> Round[Any, Any]:
+        return self.pipeline.rounds[min(number, len(self.pipeline.round_names) - 1)]
+
     def _process(
+        self, number: int, shard: int, shards: int, listener: Listener, workers: "Workers"
+    ) -> None:
+        self._process_wave(number, shard, shards, listener, workers)
+        while self.continues(number) and not self._is_finished():
+            listener(Progress(self.request.run.id, "plan", number := number + 1))
+            self.plan(number)
+            self._process_wave(number, shard, shards, listener, workers)
+
+    def _process_wave(
         self, number: int, shard: int, shards: int, listener: Listener, workers: "Workers"
     ) -> None:
         from gazeline.engine.execute import execute
         from gazeline.engine.job import Job
 
         request, rounds = self.request.in_round(number), self.pipeline.rounds
-        run, settings, this = request.run, request.settings, rounds[number]
+        run, settings, this = request.run, request.settings, self._round(number)
         if self._is_finished():
             return
         with self._unless_a_twin_finishes():
             manifest = self._manifest(number)
-            run.discard_damaged(part for part in run.staged_parts() if part[0] % shards == shard)
+            run.discard_unusable(part for part in run.staged_parts() if part[0] % shards == shard)
             missing = set(range(shard, manifest.batches, shards)) - run.staged()
             parts = run.staged_parts()
             loose = [(batch, at) for batch, at in parts if at is not None and batch in missing]
@@ -154,15 +174,19 @@ class Runner:
             job = Job(run, self.pipeline.tables, make, this.failure_rows)
             todo = read_batches(this.item, run, missing)
             dispatcher = Dispatcher(todo, this.host_of, settings.retries_per_item, loose)
+            is_last = this is rounds[-1] and not (manifest.continues or number >= len(rounds))
             client = workers.client(
-                most_tasks=len(missing) if this is rounds[-1] else None,
-                is_lone_item=manifest.items == len(rounds) == 1,
+                most_tasks=len(missing) if is_last else None,
+                is_lone_item=is_last and manifest.items == len(rounds) == 1,
             )
 
-            def advance(items: int, failed: int) -> None:
+            def advance(result: TaskResult) -> None:
                 nonlocal progress
+                request.unstaged.setdefault(number, []).extend(result.unstaged)
                 progress = replace(
-                    progress, done=progress.done + items, failed=progress.failed + failed
+                    progress,
+                    done=progress.done + result.items,
+                    failed=progress.failed + result.failed,
                 )
                 listener(progress)
 
@@ -171,19 +195,23 @@ class Runner:
 
     def _publish_tables(self) -> dict[str, Any]:
         run, tables, rounds = self.request.run, self.pipeline.tables, self.pipeline.rounds
-        manifests, started = list(map(self._staged_whole, range(len(rounds)))), time.perf_counter()
+        started, last = time.perf_counter(), len(rounds) - 1
+        manifests = list(map(self._staged_whole, range(len(rounds))))
+        while manifests[-1].continues:
+            manifests.append(self._staged_whole(len(manifests)))
         seconds = Counter({"plan": sum(manifest.plan_seconds for manifest in manifests)})
-        items = [
-            manifest.items * own.is_counted for manifest, own in zip(manifests, rounds, strict=True)
-        ]
-        failed = [0] * len(rounds)
+        items, failed = [0] * len(rounds), [0] * len(rounds)
 
         def parts() -> Iterator[Part]:
-            for number, this in enumerate(rounds):
+            for number, manifest in enumerate(manifests):
+                items[min(number, last)] += (
+                    manifest.items if manifest.counted is None else manifest.counted
+                )
                 for part in read_parts(run.in_round(number), tables):
-                    failed[number] += part.failed
+                    failed[min(number, last)] += part.failed
                     seconds.update(part.seconds)
                     yield part
+            for number, this in enumerate(rounds):
                 for rows in this.aggregate(self.request.in_round(number)):
                     yield Part.of(run.id, tables, rows)
 

@@ -30,6 +30,11 @@ class Settings(Options):
     def retries_per_item(self) -> int:
         return 0
 
+    @property
+    def holds_sources(self) -> bool:
+        """Whether the settings themselves name something to do."""
+        return False
+
     def unused(self) -> Unused:
         """The settings that others make idle. A user who has given one is told so."""
         if self.scheduler:

@@ -48,3 +48,4 @@ class TaskResult:
     done: dict[int, bytes | None] = field(default_factory=dict)
     attempts: dict[int, Attempt] = field(default_factory=dict)
     waits: dict[str, HostBusyError] = field(default_factory=dict)
+    unstaged: list[Any] = field(default_factory=list, repr=False)

@@ -157,3 +157,14 @@ def _paths_as_text(value: Any) -> Any:
 
 def _as_flag(name: str) -> str:
     return "--" + _UNIT.sub("", name).replace("_", "-")
+
+
+def with_variables(text: str) -> str:
+    """Put each environment variable in place of its `${NAME}`."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise ValueError(f"the environment variable {match[1]} is not set")
+        return os.environ[match[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, text)

@@ -6,9 +6,11 @@ from urllib.parse import unquote, urlsplit
 import httpx
 
 from gazeline.errors import InputError
+from gazeline.network.addresses import is_host_name, is_loopback_host
 from gazeline.redaction import redact, typed_login
 
 MAX_URL_LENGTH = 8192
+_SECOND_LEVELS = ("co", "com", "org", "net", "ac", "gov", "edu", "or", "ne", "go")
 
 
 def normalise(url: str) -> str:
@@ -66,3 +68,17 @@ def _not_valid(url: str) -> InputError:
         f"{redact(url)[:200]} is not a valid URL. "
         "Check its host and port, and percent-encode any password."
     )
+
+
+def is_same_site(first: str, second: str) -> bool:
+    """Whether two addresses seem to be one owner's. On this machine, each port is a site."""
+
+    def site(url: str) -> str:
+        host = host_of(url)
+        if is_loopback_host(host) or not is_host_name(host):
+            return urlsplit(url).netloc.rpartition("@")[2]
+        labels = host.split(".")
+        is_under_country = len(labels[-1]) == 2 and labels[-2:][0] in _SECOND_LEVELS
+        return ".".join(labels[-3 if is_under_country else -2 :])
+
+    return site(first) == site(second)

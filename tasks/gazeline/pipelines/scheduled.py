@@ -40,11 +40,16 @@ class ScheduledRun:
         self._runner = runner_for(pipeline, sources, out, settings, run_id, config, files)
         self.out, self._shards = self._runner.request.run.store.url, shards
 
+    @property
+    def has_sources(self) -> bool:
+        return bool(self._runner.request.sources or self._runner.request.settings.holds_sources)
+
     def plan(self, round: int) -> list[dict[str, int]]:
         """The shards. Without a scheduler there is one, whose cluster has every core."""
         batches = self._runner.plan(round)
         shards = self._shards or min(MOST_SHARDS_UNASKED, batches // BATCHES_PER_SHARD)
-        shards = max(1, min(shards, batches)) if self._runner.request.settings.scheduler else 1
+        may_split = self._runner.request.settings.scheduler and not self._runner.continues(round)
+        shards = max(1, min(shards, batches)) if may_split else 1
         return [{"round": round, "shard": shard, "shards": shards} for shard in range(shards)]
 
     def process(self, round: int, shard: int, shards: int) -> None:

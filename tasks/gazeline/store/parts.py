@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -16,6 +17,9 @@ from gazeline.store.table import Tables
 Rows = dict[str, pl.DataFrame]
 """By table name, without `run_id`. A name that starts with `_` is for a later round alone."""
 
+UNSTAGED = "_unstaged"
+"""Rows with secrets, for the next wave. They go to the driver; the part has only the name."""
+
 _SUMMARY = "summary.json"
 
 
@@ -24,6 +28,7 @@ class Part:
     tables: dict[str, pa.Table]
     items: int
     seconds: dict[str, float] = field(default_factory=dict)
+    unstaged: list[Any] = field(default_factory=list, repr=False)
 
     @property
     def failed(self) -> int:
@@ -35,13 +40,15 @@ class Part:
 
     @classmethod
     def of(cls, run_id: str, declared: Tables, rows: Rows, items: int = 0) -> "Part":
+        unstaged = rows[UNSTAGED].rows() if UNSTAGED in rows else []
+        rows = rows | ({UNSTAGED: rows[UNSTAGED].clear()} if UNSTAGED in rows else {})
         tables = {
             name: frame.to_arrow()
             if name.startswith("_")
             else declared[name].conform(frame.with_columns(run_id=pl.lit(run_id)))
             for name, frame in rows.items()
         }
-        return cls(tables, items)
+        return cls(tables, items, unstaged=unstaged)
 
     @classmethod
     def merge(cls, parts: Iterable["Part"]) -> "Part":

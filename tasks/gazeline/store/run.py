@@ -22,13 +22,13 @@ import pyarrow.parquet as pq
 
 from gazeline.errors import InputError, StoreError
 from gazeline.layout import REPORTS, RUN_ID, STAGING
-from gazeline.store.parts import Part
+from gazeline.store.parts import UNSTAGED, Part
 from gazeline.store.run_tables import RUNS
 from gazeline.store.store import DamagedFileError, MissingFileError, Store
 from gazeline.store.table import FORMAT_VERSION, VERSION_KEY
 from gazeline.store.table_files import open_parquet
 
-PLAN_VERSION = 2
+PLAN_VERSION = 3
 """Raised when the rounds or their items change, so that earlier plans cannot be carried on."""
 PLAN_ROWS_PER_GROUP = 10_000
 _WRONG_CONTENT = (ValueError, TypeError, KeyError, OSError, RuntimeError)
@@ -52,6 +52,8 @@ class Manifest:
     plan_name: str = ""
     format_version: int = FORMAT_VERSION
     plan_version: int = 1
+    counted: int | None = None
+    continues: bool = False
 
 
 def new_run_id() -> str:
@@ -143,6 +145,13 @@ class Run:
     def in_round(self, number: int) -> "Run":
         return replace(self, round=number)
 
+    def waves(self) -> list["Run"]:
+        """This round, and those of its further waves that have been planned."""
+        waves = [self]
+        while (manifest := waves[-1].manifest()) and manifest.continues:
+            waves.append(self.in_round(waves[-1].round + 1))
+        return waves if manifest else waves[:-1]
+
     def freeze(self, manifest: Manifest, plan: pl.DataFrame) -> None:
         """Store the plan, which is sorted by `batch`, unless another attempt has stored one."""
         name = f"{self.round_folder}/{uuid.uuid4().hex}.plan"
@@ -187,12 +196,13 @@ class Run:
         except (zipfile.BadZipFile, zlib.error, pa.ArrowException, *_WRONG_CONTENT):
             raise self.store.damaged(name) from None
 
-    def discard_damaged(self, parts: Iterable[tuple[int, int | None]]) -> None:
-        """Name and delete those of the staged parts that cannot be read, to be done again."""
+    def discard_unusable(self, parts: Iterable[tuple[int, int | None]]) -> None:
+        """Delete the staged parts that cannot be read or lack their secrets, to be done again."""
 
         def check(name: str) -> None:
             try:
-                self.read_part(name)
+                if UNSTAGED in self.read_part(name).tables:
+                    self.store.remove([name])
             except DamagedFileError:
                 logger.warning("%s is damaged. Its items are done again.", self.store.path(name))
                 self.store.remove([name])

@@ -12,7 +12,9 @@ def picture_paths(files: Files, folder: str) -> list[str]:
     """The pictures in a folder or, if that is a store, its screenshots."""
     store = Store.at(folder, files)
     if finished_runs(store):
-        screenshots = scan_table(store, PAGES).select("screenshot_path").drop_nulls().unique()
+        screenshots = (
+            scan_table(store, PAGES).filter(status="ok").select("screenshot_path").unique()
+        )
         paths = sorted(map(store.path, screenshots.collect().to_series()))
     else:
         paths = [path for path in files.below(store.url) if path.lower().endswith(IMAGE_SUFFIXES)]

@@ -102,3 +102,14 @@ def test_small_runs_between_two_crawls_cost_no_baseline(pages, site, store, monk
     pages(*urls, "--run-id", "next")
     assert table(store, "pages", run_id="next")["compared_run_id"].to_list()[1:] == ["crawl"] * 3
     assert set(statuses(store).values()) == {"ok"}
+
+
+def test_a_blank_night_is_no_baseline(pages, site, store):
+    shop = "<h1>Lanterns</h1><button>Buy</button>"
+    for night, html in enumerate([shop, "<div id=root></div><script src=/app.js></script>", shop]):
+        pages(site.add("/", html), "--run-id", f"n{night}", status=night % 2)
+    rows = table(store, "pages").sort("run_id")
+    assert rows["status", "compared_run_id"].rows() == [("ok", None), ("blank", None), ("ok", "n0")]
+    assert rows["failed_requests"][1].to_list() == [f"script {site.origin}/app.js (HTTP 404)"]
+    assert (store / rows["screenshot_path"][1]).is_file()
+    assert table(store, "element_changes").is_empty()

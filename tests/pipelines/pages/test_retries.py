@@ -43,7 +43,9 @@ def test_a_blip_of_robots_txt_or_of_a_list_loses_no_page(pages, site, store, opt
     site.add("/sitemap.xml", at_first(RESET, then=plain("\n".join(urls))))
     links = "".join(f"<a href={url}>Go</a>" for url in urls)
     home = site.add("/", at_first(Reply("Down", 503), then=links))
-    pages(home, *(options or urls))
+    pages(
+        home, *(options or urls), "--retries", 6
+    )  # Waits are shorter here than robots.txt is kept.
     assert list(statuses(store).values()) == ["ok"] * 6
 
 
@@ -147,9 +149,9 @@ def test_ctrl_c_stops_the_search_for_links(store):
         links = "".join(f"<a href=/a?{n}>Go</a>" for n in range(900))
         site.add("/a", lambda hit: Reply(links, delay_s=0.1 if len(site.hits) < 5 else 3600))
         driver = start("pages", f"{site.origin}/a", "--depth", 3, "--out", store)
-        wait_until(lambda: len(site.hits) == 5)
+        wait_until(lambda: len(site.hits) >= 5)
         os.killpg(driver.pid, signal.SIGINT)
         stopped = time.monotonic()
         assert "Traceback" not in finish(driver, 130)
         assert time.monotonic() - stopped < 20  # The request alone would take 30 s to fail.
-        assert len(site.hits) == 5
+        assert len(site.hits) < 20

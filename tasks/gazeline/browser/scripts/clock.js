@@ -61,6 +61,11 @@
     schedule(() => work({ didTimeout: false, timeRemaining: () => 50 }), 1, false);
   window.clearTimeout = window.clearInterval = (id) => void timers.delete(+id);
   window.cancelAnimationFrame = window.cancelIdleCallback = window.clearTimeout;
+  if (window.scheduler) {
+    const post = scheduler.postTask.bind(scheduler);
+    scheduler.postTask = (task, { delay, ...options } = {}) =>
+      delay ? new Promise((resume) => schedule(resume, delay, false)).then(() => post(task, options)) : post(task, options);
+  }
   performance.now = read;
   RealDate.now = () => Math.floor(epoch + read());
   window.Date = new Proxy(RealDate, {
@@ -75,9 +80,11 @@
   // Move on by `step`, or to the next timer if that is later, but never past `limit`.
   const advance = async (step, limit) => {
     const before = fired;
+    if (await channels.settled()) return { now, fired: 1 };
     horizon = Math.max(horizon, Math.min(limit, Math.max(now + step, earliest()?.due ?? limit)));
     await new Promise((resume) => (waiting.push(resume), pump()));
-    return { now, fired: fired - before };
+    return { now, fired: fired - before + (await channels.settled()) };
   };
   Object.defineProperty(window, Symbol.for("gazeline.advance"), { value: advance });
+  Object.defineProperty(window, Symbol.for("gazeline.channels"), { value: channels.count });
 })();

@@ -2,21 +2,34 @@
 
 const CODE_ATTRIBUTE = /^(on|@|v-on:|x-on:|hx-on|ng-(click|init)$|x-(data|init)$|nonce$)/i;
 
-function glance() {
-  const root = document.body ?? document.documentElement;
-  const nodes = document.getElementsByTagName("*").length;
-  // A wall is a small page, and laying out the text of a large one is slow.
-  return { title: tidy(document.title, 500), nodes, text: nodes < 500 ? tidy(root?.innerText, 2000) : null };
+// A copy in a document that runs no script and loads nothing.
+function inertCopy(roots) {
+  const copy = document.implementation.createHTMLDocument();
+  copy.replaceChild(copy.importNode(document.documentElement, true), copy.documentElement);
+  const twins = new Map([[document, copy]]);
+  for (const root of roots.slice(1)) {
+    const outer = root.host.getRootNode();
+    const host = twins.get(outer).querySelectorAll("*")[[...outer.querySelectorAll("*")].indexOf(root.host)];
+    const twin = host.shadowRoot ?? host.attachShadow({ mode: "open" });
+    twin.replaceChildren(...[...root.childNodes].map((node) => copy.importNode(node, true)));
+    twins.set(root, twin);
+  }
+  return [...twins.values()];
 }
 
-// This empties the page's fields and scripts, so it comes last.
-function readDocument(maxText, maxHtml) {
-  const roots = openRoots();
+// Unless the page has more to do, its own fields and scripts are emptied, which is quicker.
+function readDocument(maxText, maxHtml, isLast) {
+  const [live, undo] = [openRoots(), []];
+  const editable = "[contenteditable]:not([contenteditable=false i])";
+  for (const element of queryAll(`select, ${editable}`, live)) force(element, "visibility", "hidden", undo);
+  const text = visibleText(live);
+  undoAll(undo);
+  const roots = isLast ? live : inertCopy(live);
   const scrubbed = [...roots];
   for (const root of scrubbed) {
     for (const template of root.querySelectorAll("template")) scrubbed.push(template.content);
   }
-  const typed = "textarea, [contenteditable]:not([contenteditable=false i]), noscript";
+  const typed = `textarea, ${editable}, noscript`;
   for (const element of queryAll(`${typed}, script:not([type='application/ld+json'])`, scrubbed)) {
     element.replaceChildren();
   }
@@ -36,13 +49,8 @@ function readDocument(maxText, maxHtml) {
       }
     }
   }
-  const html = document.documentElement.getHTML({ shadowRoots: roots.slice(1) });
-  const [open] = document.documentElement.cloneNode(false).outerHTML.split(/(?=<\/[^>]+>$)/);
-  for (const select of queryAll("select", roots)) select.replaceChildren();
-  const text = roots
-    .flatMap((root) => (root.host ? [...root.children] : [document.body]))
-    .map((element) => (element?.checkVisibility() ? element.innerText : ""))
-    .join("\n");
+  const html = roots[0].documentElement.getHTML({ shadowRoots: roots.slice(1) });
+  const [open] = roots[0].documentElement.cloneNode(false).outerHTML.split(/(?=<\/[^>]+>$)/);
   return {
     html: `<!DOCTYPE html>\n${open}${html}</html>`.slice(0, maxHtml).toWellFormed(),
     text: text.trim().slice(0, maxText).toWellFormed(),

@@ -14,7 +14,7 @@ const LISTED = new Set(
 function collectElements(fromPx, limit, watched) {
   const view = viewport();
   const screen = { ...view, top: view.top + fromPx / view.zoom };
-  const sight = sightTests();
+  const tests = visibilityTests();
   const order = [];
   const onScreen = [];
   const visit = (element) => {
@@ -31,14 +31,14 @@ function collectElements(fromPx, limit, watched) {
   };
   visit(document.body ?? document.documentElement);
 
-  const restore = makeHittable(onScreen.map((entry) => entry.element), sight.styleOf);
+  const restore = makeHittable(onScreen.map((entry) => entry.element), tests.styleOf);
   const selectorOf = selectorMaker();
   const seen = new Map();
   const rows = [];
   let nextListed = Infinity;
   // Backwards, so that an element's descendants are known before it.
   for (const { element, start, end } of onScreen.slice(0, limit).reverse()) {
-    const look = lookAt(element, sight, screen, seen, nextListed < end);
+    const look = lookAt(element, tests, screen, seen, nextListed < end);
     if (!look) continue;
     seen.set(element, look);
     if (look.role === "container" && !look.painted && !LISTED.has(element.localName)) continue;
@@ -71,17 +71,17 @@ function isClosed(element) {
   return CLOSED.has(element.localName) || element.isContentEditable === true;
 }
 
-function lookAt(element, sight, screen, seen, holdsListed) {
-  if (!sight.isDrawn(element)) return null;
-  const style = sight.styleOf(element);
-  const box = intersect(sight.rectOf(element), sight.clipAround(element));
+function lookAt(element, tests, screen, seen, holdsListed) {
+  if (!tests.isDrawn(element)) return null;
+  const style = tests.styleOf(element);
+  const box = intersect(tests.rectOf(element), tests.clipAround(element));
   const shown = intersect(box, screen);
   if (shown.right - shown.left < 2 || shown.bottom - shown.top < 2) return null;
 
   const inline = style.display.startsWith("inline");
-  const within = intersect(sight.clipInside(element), screen);
-  const inside = isClosed(element) ? { text: "" } : readInside(element, style, within, sight, seen);
-  const painted = isPainted(element, style, sight);
+  const within = intersect(tests.clipInside(element), screen);
+  const inside = isClosed(element) ? { text: "" } : readInside(element, style, within, tests, seen);
+  const painted = isPainted(element, style, tests);
   const role = roleOf(element, style, inside, painted, holdsListed);
   if (!role || (element === document.body && role !== "text")) return null;
   const hugsText = inside.box && !painted && ["text", "link", "heading"].includes(role);
@@ -90,14 +90,14 @@ function lookAt(element, sight, screen, seen, holdsListed) {
   const probes = style.display === "inline" ? [...element.getClientRects()] : [content, shown];
   const uncovered = (probe) => {
     const part = intersect(probe, shown);
-    return areaOf(part) > 0 && sight.isUncovered(element, part);
+    return areaOf(part) > 0 && tests.isUncovered(element, part);
   };
   if (!(role === "container" && holdsListed) && !probes.slice(0, 40).some(uncovered)) return null;
   return { role, box, content, text: inside.text, inline, painted };
 }
 
 // The visible text of an element, and the box around that text and what flows with it.
-function readInside(element, style, within, sight, seen) {
+function readInside(element, style, within, tests, seen) {
   const inside = { text: "", box: null, ownText: false };
   const range = new Range();
   const legible = alphaOf(style.webkitTextFillColor) >= INVISIBLE_BELOW || style.backgroundClip === "text";
@@ -128,7 +128,7 @@ function readInside(element, style, within, sight, seen) {
       } else if (child.localName === "br") {
         inside.text += " ";
       } else if (child.nodeType === Node.ELEMENT_NODE && parent.childNodes.length < 200) {
-        if (!isClosed(child) && sight.styleOf(child).display === "contents") read(child);
+        if (!isClosed(child) && tests.styleOf(child).display === "contents") read(child);
       }
     }
   };
@@ -138,7 +138,7 @@ function readInside(element, style, within, sight, seen) {
 }
 
 // Whether the box itself shows: by a frame, or by a ground that differs from what is behind it.
-function isPainted(element, style, sight) {
+function isPainted(element, style, tests) {
   const framed = ["Top", "Right", "Bottom", "Left"].every(
     (side) => parseFloat(style[`border${side}Width`]) && alphaOf(style[`border${side}Color`]),
   );
@@ -146,7 +146,7 @@ function isPainted(element, style, sight) {
   const colour = style.backgroundColor;
   if (alphaOf(colour) < INVISIBLE_BELOW) return false;
   const lifted = style.boxShadow !== "none" || /absolute|fixed/.test(style.position);
-  return lifted || colour !== sight.groundOf(parentOf(element));
+  return lifted || colour !== tests.groundOf(parentOf(element));
 }
 
 // An icon font draws through a pseudo-element. So does a clearfix, but unseen.

@@ -1,4 +1,4 @@
-// Bring the page to rest, and move down it a screenful at a time.
+// Bring the page to rest.
 
 const FOLLOW_REFRESH_WITHIN_S = 3;
 let changed = false;
@@ -42,6 +42,16 @@ async function comeToRest() {
   return moved || changed;
 }
 
+function hideAll(selectors) {
+  for (const selector of selectors) {
+    for (const element of queryAll(selector)) force(element, "display", "none");
+  }
+}
+
+function isShowing(selector) {
+  return matchesOf(selector).some((element) => element.checkVisibility({ visibilityProperty: true }));
+}
+
 function rewind(video) {
   return new Promise((resume) => {
     video.autoplay = false;
@@ -50,49 +60,4 @@ function rewind(video) {
     video.currentTime = video.currentTime ? 0 : 0.001;
     setTimeout(resume, video.error || video.networkState === video.NETWORK_NO_SOURCE ? 0 : 1000);
   });
-}
-
-// The document, or on some pages an element that fills the window and scrolls in its place.
-function scroller() {
-  const page = document.scrollingElement ?? document.documentElement;
-  if (page.scrollHeight > page.clientHeight + 1) return page;
-  const view = viewport();
-  const scrolls = (element) =>
-    element.scrollHeight > element.clientHeight + 1 &&
-    Math.abs(element.clientHeight - view.height) < 1 &&
-    element.clientWidth > view.width * 0.9 &&
-    /auto|scroll/.test(getComputedStyle(element).overflowY);
-  return document.elementsFromPoint(view.width / 2, view.height / 2).find(scrolls) ?? page;
-}
-
-// Scroll to `topPx` of the screenshot, or as far as the page goes. Returns the place reached.
-function scrollDown(topPx) {
-  const element = scroller();
-  const { zoom } = viewport();
-  force(element, "scroll-snap-type", "none");
-  force(element, "overflow-anchor", "none");
-  const isPage = element === document.scrollingElement;
-  (isPage ? window : element).scrollTo({ top: topPx / zoom, left: 0, behavior: "instant" });
-  return Math.round((isPage ? visualViewport.pageTop : element.scrollTop) * zoom);
-}
-
-// What follows the reader down the page belongs to the first screenful only.
-function unpin() {
-  const view = viewport();
-  const main = scroller();
-  const pinned = queryAll("*").flatMap((element) => {
-    const { position } = getComputedStyle(element);
-    return position === "fixed" || position === "sticky" ? [[element, position]] : [];
-  });
-  for (const [element, position] of pinned) {
-    const isBackdrop = areaOf(intersect(element.getBoundingClientRect(), view)) > 0.9 * areaOf(view) &&
-      !isWithin(document.elementFromPoint(view.width / 2, view.height / 2), element);
-    if (position === "sticky") {
-      force(element, "position", "relative");
-      force(element, "inset", "auto");
-    } else if (!isBackdrop && !isWithin(main, element)) {
-      force(element, "transition", "none");
-      force(element, "opacity", "0");
-    }
-  }
 }

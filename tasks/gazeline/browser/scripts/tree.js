@@ -28,8 +28,40 @@ function queryAll(selector, roots = openRoots()) {
   return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
-function force(element, property, value) {
-  element.style?.setProperty(property, value, "important");
+function textNodes(roots) {
+  const found = [];
+  for (const root of roots) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    for (let node; (node = walker.nextNode()); ) {
+      if (node.data.trim() && !/^(script|style|noscript|title)$/.test(node.parentNode.localName)) found.push(node);
+    }
+  }
+  return found;
+}
+
+function visibleText(roots) {
+  return roots
+    .flatMap((root) => (root.host ? [...root.children] : [document.body ?? document.documentElement]))
+    .map((element) => (element?.checkVisibility() ? element.innerText ?? element.textContent : ""))
+    .join("\n");
+}
+
+function isVisible(element) {
+  return element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+}
+
+// With `undo`, a function that takes the change back is added to that list.
+function force(element, property, value, undo) {
+  const { style } = element;
+  if (!style) return;
+  const before = [style.getPropertyValue(property), style.getPropertyPriority(property)];
+  // If the page has set the property since, its value stays.
+  undo?.push(() => style.getPropertyPriority(property) && style.setProperty(property, ...before));
+  style.setProperty(property, value, "important");
+}
+
+function undoAll(undo) {
+  while (undo.length) undo.pop()();
 }
 
 // The layout viewport. On a phone it is wider than the screen when the page is zoomed out.

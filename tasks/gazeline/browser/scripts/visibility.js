@@ -10,7 +10,7 @@ function alphaOf(colour) {
   return match ? Number(match[1] ?? match[2]) : 1;
 }
 
-function sightTests() {
+function visibilityTests() {
   const styleOf = memoised((element) => getComputedStyle(element));
   const rectOf = memoised((element) => element.getBoundingClientRect());
   const opacityOf = memoised((element) =>
@@ -101,10 +101,11 @@ function makeHittable(elements, styleOf) {
   const inert = elements.filter((element) => element.inert === true);
   const styles = ghosts.map((element) => element.style.cssText);
   const modals = elements.filter((element) => element.localName === "dialog" && element.matches(":modal"));
+  const focused = document.activeElement;
   for (const element of ghosts) force(element, "pointer-events", "auto");
   for (const element of inert) element.inert = false;
   for (const dialog of modals) {
-    dialog.close();
+    closeUnheard(dialog);
     dialog.popover = "manual"; // Still on top, without making the rest of the page inert.
     dialog.showPopover();
     dialog.setAttribute("open", "");
@@ -112,5 +113,21 @@ function makeHittable(elements, styleOf) {
   return () => {
     ghosts.forEach((element, index) => (element.style.cssText = styles[index]));
     for (const element of inert) element.inert = true;
+    for (const dialog of modals) {
+      dialog.removeAttribute("open");
+      dialog.popover = null;
+      dialog.showModal();
+    }
+    if (modals.length) focused?.focus({ preventScroll: true });
   };
+}
+
+// The page must not take it for the visitor's doing.
+function closeUnheard(dialog) {
+  const root = dialog.getRootNode();
+  const names = ["close", "beforetoggle", "toggle"];
+  const mute = (event) => event.target === dialog && event.stopImmediatePropagation();
+  for (const name of names) root.addEventListener(name, mute, true);
+  nextFrame().then(() => names.forEach((name) => root.removeEventListener(name, mute, true)));
+  dialog.close();
 }

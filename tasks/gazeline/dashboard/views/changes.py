@@ -6,7 +6,7 @@ from polars import col
 
 from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import scan
-from gazeline.pipelines.pages.summaries import biggest_changes, gaps
+from gazeline.pipelines.pages.summaries import VIEW, biggest_changes, gaps
 from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, PAGES, WATCHES
 from gazeline.store.store import Store
 
@@ -47,7 +47,7 @@ def show(store: Store) -> None:
     if len(watches):
         unbroken = col("status").replace_strict({"ok": "✓ ok"}, default="unused")
         state = pl.when("broken").then(pl.lit("✗ broken")).otherwise(unbroken)
-        widgets.table(watches.with_columns(state=state), WATCH_COLUMNS)
+        widgets.table(watches.with_columns(VIEW, state=state), WATCH_COLUMNS)
         widgets.download("watches", lambda: watches)
     else:
         widgets.note(

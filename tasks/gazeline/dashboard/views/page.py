@@ -11,6 +11,7 @@ from gazeline.dashboard.queries import element_history, page_history, scan
 from gazeline.drawing.charts import history_chart
 from gazeline.drawing.page_chart import page_chart, rank_marks, scanpath_marks
 from gazeline.inputs.images import decode_image
+from gazeline.pipelines.pages.summaries import VIEW
 from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS
 from gazeline.store.reading import finished_runs
 from gazeline.store.run import Run
@@ -31,7 +32,13 @@ HEIGHT_PX = 560
 
 
 def show_page(run: Run, page_id: str) -> None:
-    found = scan(run, PAGES).filter(page_id=page_id, status="ok").drop("text").collect()
+    found = (
+        scan(run, PAGES)
+        .filter(page_id=page_id, status="ok")
+        .drop("text")
+        .with_columns(VIEW)
+        .collect()
+    )
     if found.is_empty():
         widgets.note("This run has no capture of that page.")
         _way_back()

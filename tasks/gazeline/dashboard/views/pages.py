@@ -13,6 +13,7 @@ from gazeline.dashboard.views.page import show_page
 from gazeline.drawing.marks import encode_jpeg
 from gazeline.drawing.svg import INK
 from gazeline.inputs.images import decode_image
+from gazeline.pipelines.pages.summaries import VIEW
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.store.run import Run
 from gazeline.store.store import MissingFileError, Store
@@ -34,8 +35,8 @@ def _gallery(run: Run) -> None:
     search, turner = st.columns([4, 1], vertical_alignment="bottom")
     hint, icon = "Search titles and addresses", ":material/search:"
     words = search.text_input("Search", placeholder=hint, icon=icon, label_visibility="collapsed")
-    rows = matching(scan(run, PAGES), words, "title", "url", "viewport", "status")
-    pages = rows.select("page_id", "url", "title", "viewport", "status", "heatmap_path").collect()
+    rows = matching(scan(run, PAGES), words, "title", "url", "viewport", "state", "status")
+    pages = rows.select("page_id", "url", "title", VIEW, "status", "heatmap_path").collect()
     sheets = range(0, len(pages), AT_ONCE)
     start = turner.selectbox(
         "Pages shown",

@@ -47,10 +47,14 @@ class Catalogue:
         if settings.pages_run:
             run, taken = finished_run(store, settings.pages_run, "pages"), set()
             for chunk in read_chunks(
-                run, PAGES, ["url", "final_url", "page_id", "screenshot_path"]
+                run, PAGES, ["url", "final_url", "page_id", "screenshot_path", "status"]
             ):
-                for url, final_url, page_id, path in chunk.drop_nulls("screenshot_path").rows():
-                    if url not in taken:
+                for url, final_url, page_id, path in (
+                    chunk.filter(status="ok").drop("status").rows()
+                ):
+                    if url in taken:  # Another viewport, or a state of a journey.
+                        catalogue.add(Picture(page_id, store.path(path), page_id), [page_id])
+                    else:
                         taken.add(url)
                         catalogue.add(
                             Picture(redact(url), store.path(path), page_id),

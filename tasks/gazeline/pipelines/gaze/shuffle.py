@@ -47,7 +47,7 @@ def plan(request: Request[GazeSettings]) -> Plan:
     for own in totals.partition_by("partition"):
         batches = tuple(own["batch"].explode().unique().sort())
         partitions.append(Partition(tuple(own["stimulus"]), own["number"][0], batches, share))
-    return Plan(in_batches(to_frame(Partition, partitions), 1))
+    return Plan(in_batches(to_frame(Partition, partitions), 1), counted=0)
 
 
 def failure_rows(item: Partition, stage: str, failure: ItemError) -> Rows:
@@ -127,4 +127,4 @@ def _map_of(stimulus: str, model: str, folder: Catalogue) -> str:
 
 
 NOUNS = "partition to sort", "partitions to sort"
-ROUND = Round(NOUNS, Partition, plan, Shuffler, failure_rows, files.prepare, is_counted=False)
+ROUND = Round(NOUNS, Partition, plan, Shuffler, failure_rows, files.prepare)

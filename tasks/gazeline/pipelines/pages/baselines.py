@@ -18,12 +18,14 @@ from gazeline.store.store import BadFileError, Store
 LOOK_BACK_RUNS = 30
 """Only runs that planned nearly all of tonight's pages are counted."""
 NEARLY_ALL = 0.9
+LOOKS = {"full_page": False, "color_scheme": "light", "locale": "en-US"}
+"""Runs that differ in these settings are not compared. A run without one had this value."""
 _SIZE = ["width", "height", "screen_height"]
 
 logger = logging.getLogger(__name__)
 
 
-def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -> pl.DataFrame:
+def with_baselines(items: pl.DataFrame, run: Run, settings: PagesSettings) -> pl.DataFrame:
     """Fill in the column `baseline`.
 
     An earlier release made a page's id from its secrets too, and not from its login. That id is
@@ -34,10 +36,16 @@ def with_baselines(items: pl.DataFrame, store: Store, settings: PagesSettings) -
         col("former_id").is_unique(), ~col("former_id").is_in(items["page_id"].implode())
     )
     renamed, items = dict(former.iter_rows()), items.drop("former_id")
+    if items.is_empty():
+        return items
     if settings.baseline:
-        found = _named(items, finished_run(store, settings.baseline, "pages"), renamed)
+        earlier = finished_run(run.store, settings.baseline, "pages")
+        is_whole = not (run.round or items["depth_left"].sum())
+        found = (
+            _named(items, earlier, renamed) if is_whole else _planned(earlier, renamed).drop_nulls()
+        )
     else:
-        found = _latest(items, store, settings, renamed)
+        found = _latest(items, run.store, settings, renamed)
     if found.is_empty():
         return items
     found = found.with_columns(redacted(found["before_url"]))
@@ -60,7 +68,9 @@ def _latest(
     missing, found, counted = items.select("page_id"), list[pl.DataFrame](), 0
     for record in () if settings.from_run else run_records(store, "pages"):
         earlier = json.loads(record["settings"])
-        if earlier["from_run"] or earlier["full_page"] != settings.full_page:
+        if earlier["from_run"] or any(
+            earlier.get(name, usual) != getattr(settings, name) for name, usual in LOOKS.items()
+        ):
             continue
         try:
             own = _planned(Run(store, record["run_id"]), renamed)
@@ -81,7 +91,8 @@ def _latest(
 def _named(items: pl.DataFrame, run: Run, renamed: dict[str, str]) -> pl.DataFrame:
     """Two runs of one address each are compared even if the addresses differ."""
     own = _planned(run, renamed).drop_nulls()
-    if own["before_url"].n_unique() == items["url"].n_unique() == 1:
+    has_states = any(side["viewport"].is_duplicated().any() for side in (own, items))
+    if own["before_url"].n_unique() == items["url"].n_unique() == 1 and not has_states:
         pairs = items.select("page_id", wanted="viewport").join(own.drop("page_id"), how="cross")
         best_first = pairs.sort(col("wanted") != col("viewport"), maintain_order=True)
         own = best_first.unique("page_id", keep="first").drop("wanted")

@@ -67,12 +67,9 @@ class Credentials:
             url += fragment[0] if redact(fragment[0]) != fragment[0] else ""
         if url == address and not source.login:
             return Identity(address)
-        if _SIGNATURE.search(address):
-            address = _SIGNED_FOR.sub(rf"\1{MASK}", address)
-        user = [f"as-{_user_name(source.login)}"] if source.login else []
-        numbers = self._numbers.setdefault(" ".join([address, *user]), {})
+        numbers = self._numbers.setdefault(secret_identity(address, source.login, 1).key, {})
         number = numbers.setdefault((url, source.login), len(numbers) + 1)
-        identity = Identity(address, "-".join(user + [str(number)] * (number > 1)), True)
+        identity = secret_identity(address, source.login, number)
         self.secrets[identity.key] = url, source.login
         return identity
 
@@ -93,6 +90,14 @@ class Credentials:
             headers["Authorization"] = basic_authorization(login)
         state = login_state_for(self.states[site.login_state], url) if site.login_state else None
         return Visit(url, site, named=named, headers=headers, login_state=state)
+
+
+def secret_identity(address: str, login: str | None, number: int) -> Identity:
+    """Of the `number`th page that has this address once its secrets are masked."""
+    if _SIGNATURE.search(address):
+        address = _SIGNED_FOR.sub(rf"\1{MASK}", address)
+    user = [f"as-{_user_name(login)}"] if login else []
+    return Identity(address, "-".join(user + [str(number)] * (number > 1)), True)
 
 
 def _user_name(login: str) -> str:

@@ -1,4 +1,4 @@
-"""The pages that the sources name, and those found from them in sitemaps and links."""
+"""The pages that the sources name, and those found from them in sitemaps."""
 
 import queue
 import threading
@@ -34,14 +34,14 @@ def discover(
     for source in sources:
         credentials.note_login(source)
         site, on_web = settings.site_for(source.address), is_http(source.address)
-        explores = source.kind == "page" and on_web and (site.depth or site.sitemaps)
+        explores = source.kind == "page" and on_web and site.sitemaps
         if source.kind == "sitemap" or explores:
             name = origin_of(source.address) if on_web else redact(source.address)
             if only_sites is None or name in only_sites:
                 login = None if source.login == credentials.site_logins.get(name) else source.login
                 seeds.setdefault((name, login), []).append(source)
                 continue
-        if source.kind == "failure" or site.keeps(source.address):
+        if source.kind == "failure" or site.keeps(source.address) or (on_web and site.depth):
             yield source
     if seeds:
         yield from _crawl(seeds, credentials, files)

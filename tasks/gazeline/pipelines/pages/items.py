@@ -1,6 +1,6 @@
 """A planned page, as it goes from the plan to a worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -32,6 +32,15 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class State:
+    """A later capture of a journey."""
+
+    page_id: str
+    state: str
+    baseline: Baseline | None = None
+
+
+@dataclass(frozen=True)
 class PageItem:
     page_id: str
     url: str
@@ -49,7 +58,22 @@ class PageItem:
     secret: str | None = None
     """The key under which `Credentials` has its secrets."""
     found_on: str | None = None
-    """The site to crawl again for those secrets."""
+    """Where those secrets are to be had again: a site with sitemaps, or a link's key."""
+    root: str | None = None
+    """The folder that it is served from."""
+    site: str | None = None
+    """Where links are followed: the origin from which the way to it started."""
+    origins: tuple[str, ...] = ()
+    """Those within which its links are followed. A start page adds the one that it ends on."""
+    depth_left: int = 0
+    is_start: bool = False
+    links_only: bool = False
+    """It is loaded for its links, and gets no rows."""
+    login_key: str | None = None
+    """The `secret` whose login it inherits."""
+    journey: str | None = None
+    state: str | None = None
+    later: tuple[State, ...] = ()
     capture_path: str | None = None
     captured_at: datetime | None = None
     failure: Failure | None = None
@@ -60,8 +84,13 @@ class PageItem:
         return pl.DataFrame(map(vars, self.regions)) if self.regions else None
 
     @property
-    def key_columns(self) -> dict[str, str]:
-        return {"page_id": self.page_id, "url": self.url, "viewport": self.viewport}
+    def key_columns(self) -> dict[str, str | None]:
+        return {name: getattr(self, name) for name in ("page_id", "url", "viewport", "state")}
+
+    def pages(self) -> list["PageItem"]:
+        """One for each row that it gets in `pages`."""
+        later = (replace(self, later=(), **vars(state)) for state in self.later)
+        return [] if self.links_only else [replace(self, later=()), *later]
 
 
 @dataclass(frozen=True)
@@ -70,5 +99,7 @@ class Candidate(PageItem):
 
     host: str = ""
     label: str | None = None
+    has_new_parent: bool = False
+    """The page that links to it gets rows in this run."""
     former_id: str | None = None
     """The id that a store may know it by, from when ids were made with secrets."""

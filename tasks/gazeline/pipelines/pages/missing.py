@@ -22,14 +22,14 @@ from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
 from gazeline.store.store import BadFileError
 
-_PAGE = ["page_id", "url", "viewport"]
+_PAGE = ["page_id", "url", "viewport", "state"]
 
 logger = logging.getLogger(__name__)
 
 
 def missing_pages(run: Run, settings: PagesSettings) -> tuple[Run | None, pl.DataFrame]:
     """The run that counts as last night's, if any, and the rows of `missing_pages`."""
-    planned = pl.DataFrame(run.plan_file().read(["page_id", "url"]))
+    planned = planned_pages(run)
     for earlier in _earlier_runs(run, settings, planned):
         try:
             # An address that is still planned at any viewport is not missing.
@@ -38,8 +38,22 @@ def missing_pages(run: Run, settings: PagesSettings) -> tuple[Run | None, pl.Dat
             logger.warning("%s Missing pages are told from the run before it.", error)
             continue
         gone = gone.with_columns(redacted(gone["url"]))
-        return earlier, gone.join(planned, "url", "anti", maintain_order="left")
+        return earlier, gone.join(
+            planned, ["url", "state"], "anti", nulls_equal=True, maintain_order="left"
+        )
     return None, MISSING_PAGES.empty().drop("run_id")
+
+
+def planned_pages(run: Run, waves: int | None = None) -> pl.DataFrame:
+    """The `page_id`, `url` and `state` of each page of the run's waves, or of its first ones."""
+    frames, columns = [PAGES.empty()["page_id", "url", "state"]], ["page_id", "url", "state"]
+    for wave in run.waves()[:waves]:
+        items = pl.DataFrame(wave.plan_file().read([*columns, "later", "links_only"]))
+        frames.append(items.filter(~col("links_only").fill_null(False))[columns])
+        if items["later"].dtype != pl.Null:
+            later = items["url", "later"].explode("later", empty_as_null=False).drop_nulls()
+            frames.append(later.unnest("later")[columns])
+    return pl.concat(frames, how="vertical_relaxed")
 
 
 def _earlier_runs(run: Run, settings: PagesSettings, planned: pl.DataFrame) -> Iterator[Run]:
@@ -100,4 +114,4 @@ def _had(run: Run) -> pl.DataFrame:
     if DISCOVER not in failures["stage"]:
         return had
     # That night lost a list, so what it missed may well still be there.
-    return pl.concat([had, read_rows(run, MISSING_PAGES).drop("run_id")])
+    return pl.concat([had, read_rows(run, MISSING_PAGES)[had.columns]])

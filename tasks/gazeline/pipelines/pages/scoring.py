@@ -1,6 +1,9 @@
 """The one round of `pages`. On a worker: capture, saliency, score, compare, draw."""
 
+import functools
 import io
+import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,20 +13,23 @@ from distributed import get_worker
 
 from gazeline.browser.browser import Browser
 from gazeline.browser.memory import DEFAULT_MEMORY_MB
+from gazeline.browser.visit import Capture, Evidence
 from gazeline.drawing.marks import encode_jpeg
 from gazeline.elements.watch_checks import check_watch
-from gazeline.engine.processor import Processor, StageTimer
+from gazeline.engine.processor import Processor, StageTimer, merged_rows
 from gazeline.engine.round import Request, Round, failure_row
 from gazeline.errors import ItemError
 from gazeline.pipelines.pages.comparing import Scored, compare, draw_changes
 from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.following import learn_link_secrets, link_rows, lost_link_rows
 from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.memory_budget import MemoryBudget, needed_mb
 from gazeline.pipelines.pages.pictures import Pictures
-from gazeline.pipelines.pages.plan import plan_pages, recover_credentials
+from gazeline.pipelines.pages.plan import credentials_of, plan_pages
+from gazeline.pipelines.pages.retrying import AFTER_SUBMITTING
 from gazeline.pipelines.pages.screenfuls import predict_maps, score_stimulus
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pages.stimulus import LazyStimulus, Stimulus, from_store
+from gazeline.pipelines.pages.stimulus import LazyStimulus, Stimulus, from_capture, from_store
 from gazeline.pipelines.pages.summaries import NOT_COMPARED
 from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, ELEMENTS, PAGES, SCANPATHS
 from gazeline.pipelines.pages.visits import Visitor, host_of_item
@@ -36,25 +42,37 @@ from gazeline.store.run import Run
 from gazeline.store.store import BadFileError
 
 MEMORY_PER_TAB_MB = 500
+_PAGE_SCHEMA = PAGES.empty().drop("run_id").schema
 
 
 def prepare(request: Request[PagesSettings]) -> tuple[Credentials]:
-    credentials = request.memo.get("credentials") or recover_credentials(request)
+    credentials = credentials_of(request)
+    if request.run.round:
+        learn_link_secrets(request, credentials)
     return (credentials.for_workers(),)
 
 
 def failure_rows(item: PageItem, stage: str, failure: ItemError) -> Rows:
-    outcome = {"status": failure.status, "http_status": getattr(failure, "code", None)}
-    return {
-        PAGES.name: pl.DataFrame([item.key_columns | outcome]),
-        **failure_row(item.page_id, item.url, stage, failure),
-        **watch_rows(item, lambda watch: {"status": "page_failed"}),
-    }
+    known = failure.evidence if isinstance(failure.evidence, dict) else {}
+    known |= {"status": failure.status, "http_status": getattr(failure, "code", None)}
+    pieces = [lost_link_rows(item, failure)]
+    for page in item.pages():
+        name = f"{page.url} ({page.journey}: {page.state})" if page.state else page.url
+        pieces.append(
+            {PAGES.name: _page_row(page, known)} | failure_row(page.page_id, name, stage, failure)
+        )
+        pieces.append(watch_rows(page, lambda watch: {"status": "page_failed"}, None))
+    return merged_rows(pieces)
+
+
+def _page_row(page: PageItem, columns: dict[str, Any]) -> pl.DataFrame:
+    return pl.DataFrame([page.key_columns | {"journey": page.journey} | columns], _PAGE_SCHEMA)
 
 
 class PageProcessor(Processor[PageItem]):
     def __init__(self, run: Run, settings: PagesSettings, credentials: Credentials) -> None:
         self._store, self._settings, self._files = run.store, settings, ContentFiles(run.store)
+        self._run = run
         self._model = load_model(settings.model, run.store.files)
         tabs = get_worker().state.nthreads
         memory_mb = settings.memory_mb or max(DEFAULT_MEMORY_MB, MEMORY_PER_TAB_MB * tabs)
@@ -66,8 +84,56 @@ class PageProcessor(Processor[PageItem]):
         if item.failure:
             timer.current = item.failure.stage
             raise ItemError(item.failure.status, item.failure.cause)
+        if item.kind == "page":
+            return merged_rows(self._visit(item, timer))
         with timer.stage("capture"):
-            packed = self._fetch(item)
+            packed = self._read(item)
+        return self._score(item, packed, timer)
+
+    def _visit(self, item: PageItem, timer: StageTimer) -> Iterator[Rows]:
+        stage, browser = "capture", self._visitor.browser
+
+        def before_submitting() -> None:
+            nonlocal stage
+            stage = AFTER_SUBMITTING
+            self._claim_journey(item)
+
+        try:
+            with timer.stage("capture"):
+                outcomes = self._visitor.capture(item, before_submitting)
+        except ItemError as failure:
+            self._keep_evidence(failure)
+            raise
+        if item.depth_left and isinstance(outcomes[0], Capture):
+            yield link_rows(item, outcomes[0], functools.partial(self._visitor.allows, item))
+        for page, outcome in zip(item.pages(), outcomes, strict=not item.links_only):
+            if isinstance(outcome, ItemError):
+                yield failure_rows(page, stage, self._keep_evidence(outcome))
+            else:
+                yield self._score(
+                    page, from_capture(outcome, browser.version(), self._files.add), timer
+                )
+
+    def _claim_journey(self, item: PageItem) -> None:
+        """A worker that has died, or an earlier attempt at the run, may have taken these steps."""
+        journey, token = self._settings.journey_named(item.journey), uuid.uuid4().bytes
+        if journey and not journey.repeatable:
+            self._store.put_new(name := self._run.input_name(int(item.page_id, 16)), token)
+            if self._store.get(name) != token:
+                cause = "An earlier try may have submitted something, and it is not `repeatable`."
+                raise ItemError("not_repeated", cause)
+
+    def _keep_evidence(self, failure: ItemError) -> ItemError:
+        """Store the screenshot, and leave columns of `pages` for `failure_rows`."""
+        if isinstance(evidence := failure.evidence, Evidence):
+            names = ("final_url", "failed_requests", "script_errors")
+            failure.evidence = {name: getattr(evidence, name) for name in names}
+            if evidence.png:
+                failure.evidence["screenshot_path"] = path = self._files.add(evidence.png, ".png")
+                failure.cause += f" Screenshot: {path}"
+        return failure
+
+    def _score(self, item: PageItem, packed: LazyStimulus, timer: StageTimer) -> Rows:
         before_mb = item.baseline.size_mb if item.baseline else 0
         size_mb = max(needed_mb(*packed.size), before_mb if self._budget.fits(before_mb) else 0)
         with self._budget.take(size_mb):
@@ -78,9 +144,9 @@ class PageProcessor(Processor[PageItem]):
     def close(self) -> None:
         self._visitor.browser.close()
 
-    def _fetch(self, item: PageItem) -> LazyStimulus:
+    def _read(self, item: PageItem) -> LazyStimulus:
         if not item.capture_path:
-            return self._visitor.fetch(item, self._files.add)
+            return self._visitor.read_picture(item, self._files.add)
         try:
             return from_store(self._files, item.capture_path, item.captured_at)
         except BadFileError as error:
@@ -96,14 +162,15 @@ class PageProcessor(Processor[PageItem]):
             )
             found = stimulus.selector_matches
             watches = watch_rows(
-                item, lambda watch: check_watch(watch, scored, found.get(watch.selector))
+                item,
+                lambda watch: check_watch(watch, scored, found.get(watch.selector)),
+                stimulus.facts.get("final_url"),
             )
         with timer.stage("compare"):
             compared, changes = self._compare(item, Scored(stimulus, maps, scored))
         with timer.stage("draw"):
             pictures = Pictures(stimulus, maps, scored, item.url, settings.method).save(self._files)
         page = {
-            **item.key_columns,
             **stimulus.facts,
             **pictures,
             **compared,
@@ -117,9 +184,8 @@ class PageProcessor(Processor[PageItem]):
         }
         page_id = pl.lit(item.page_id).alias("page_id")
         tables = {ELEMENTS.name: ELEMENTS.select(scored), SCANPATHS.name: scanpaths, **changes}
-        notes = {"notes": pl.List(pl.String)} if "notes" in page else None
         rows = {name: own.with_columns(page_id) for name, own in tables.items()}
-        return rows | watches | {PAGES.name: pl.DataFrame([page], schema_overrides=notes)}
+        return rows | watches | {PAGES.name: _page_row(item, page)}
 
     def _compare(self, item: PageItem, after: Scored) -> tuple[dict[str, Any], Rows]:
         """More columns of `pages`, and the changes."""

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
 
+from gazeline.browser.journeys import Journey
 from gazeline.browser.options import BrowserOptions, CaptureOptions
 from gazeline.crawl.sites import Site, SiteOptions, SiteSettings
 from gazeline.elements.watches import Watch
@@ -28,6 +29,12 @@ def _site_keys(sites: dict[str, Site]) -> dict[str, Site]:
         host = urlsplit(normalise(f"http://{match[2]}")).netloc
         keyed[f"{match[1] or ''}{host}{match[3] or ''}"] = site
     return keyed
+
+
+def _named_apart(journeys: list[Journey]) -> list[Journey]:
+    if len({journey.name for journey in journeys}) < len(journeys):
+        raise ValueError("each journey needs a name of its own")
+    return journeys
 
 
 class ScoringOptions(Options):
@@ -72,6 +79,8 @@ class ComparingOptions(Options):
 class PagesSettings(
     CaptureOptions, ScoringOptions, ComparingOptions, SiteOptions, BrowserOptions, Settings
 ):
+    journeys: Annotated[list[Journey], AfterValidator(_named_apart)] = setting([])
+    """Pages behind clicks, each in a `[[journeys]]` table."""
     retries: int = setting(2, ge=0, le=10, shapes_result=False)
     """How often a page is tried again after a server error, a lost connection or a time-out."""
     tabs: int = setting(3, ge=1, le=32, shapes_result=False)
@@ -85,6 +94,13 @@ class PagesSettings(
             yield ["tabs"], "with `scheduler`, whose workers' threads are the tabs"
         if self.from_run:
             yield SiteSettings.model_fields, "with `from_run`, which loads no page"
+
+    @property
+    def holds_sources(self) -> bool:
+        return bool(self.journeys)
+
+    def journey_named(self, name: str | None) -> Journey | None:
+        return next((journey for journey in self.journeys if journey.name == name), None)
 
     @property
     def threads_per_worker(self) -> int:

@@ -3,7 +3,7 @@
 import atexit
 import functools
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from PIL import Image
 from gazeline.browser.browser import Browser
 from gazeline.browser.memory import DEFAULT_MEMORY_MB
 from gazeline.browser.options import BrowserOptions, CaptureOptions
+from gazeline.browser.visit import Capture
 from gazeline.crawl.robots import RobotsCache
 from gazeline.crawl.sites import PolitenessOptions
 from gazeline.crawl.sources import parse_source
@@ -24,12 +25,13 @@ from gazeline.inputs.files import Files
 from gazeline.inputs.locations import StrPath
 from gazeline.pipelines.config import load_settings
 from gazeline.pipelines.pages import PIPELINE
+from gazeline.pipelines.pages.candidates import pages_of
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.pictures import Pictures
-from gazeline.pipelines.pages.plan import pages_of
 from gazeline.pipelines.pages.report import PREVIEWED
 from gazeline.pipelines.pages.screenfuls import predict_maps, score_stimulus, screenfuls
 from gazeline.pipelines.pages.settings import PagesSettings, ScoringOptions
+from gazeline.pipelines.pages.stimulus import from_capture
 from gazeline.pipelines.pages.tables import ELEMENTS, SCANPATHS
 from gazeline.pipelines.pages.visits import Visitor
 from gazeline.redaction import redact
@@ -129,14 +131,19 @@ def score_page(
         raise InputError(str(found.failure or f"{redact(found.given)} is a sitemap, not a page."))
     credentials.note_login(found)
     regions = read_regions(files, own.regions) if own.regions else None
-    item = next(pages_of(found, credentials, regions))
+    item = replace(next(pages_of(found, credentials, regions)), depth_left=0)
     if "regions" in given and not item.regions:
         raise InputError(f"No box in {own.regions} is for a picture called {item.url}.")
     model = load_model(own.model, files)
     browser = _browser(own.browser, own.sandbox, own.memory_mb or DEFAULT_MEMORY_MB)
     visitor = Visitor(credentials, files, browser, wait_and_request, _robots(own.offline))
     try:
-        stimulus = visitor.fetch(item, save=lambda data, ending: "").unpack()
+        if item.kind == "image":
+            stimulus = visitor.read_picture(item, _unsaved).unpack()
+        else:
+            [capture] = visitor.capture(item)
+            assert isinstance(capture, Capture)
+            stimulus = from_capture(capture, browser.version(), _unsaved).unpack()
     except ItemError as failure:
         raise PageError(f"{item.url} could not be captured: {failure}", failure.status) from None
     maps = predict_maps(model, stimulus).astype(np.float32)
@@ -150,6 +157,10 @@ def score_page(
         np.vstack([screen.new_saliency for screen in screenfuls(stimulus, maps)]),
         Pictures(stimulus, maps, scored, item.url, own.method),
     )
+
+
+def _unsaved(data: bytes, ending: str) -> str:
+    return ""
 
 
 def _as_in(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

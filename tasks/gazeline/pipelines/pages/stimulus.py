@@ -69,7 +69,16 @@ def from_capture(capture: Capture, browser: str, save: Save) -> LazyStimulus:
                 image[top : top + len(rows)] = rows
                 top += len(rows)
             png = encode_png(image)
-        told = ("final_url", "http_status", "title", "language", "text", "cookie_banner", "notes")
+        told: tuple[str, ...] = (
+            "final_url",
+            "http_status",
+            "title",
+            "language",
+            "text",
+            "cookie_banner",
+            "notes",
+        )
+        told += ("failed_requests", "script_errors")
         facts = {name: getattr(capture, name) for name in told} | {
             "browser": browser,
             "screen_height": step,

@@ -21,6 +21,8 @@ from gazeline.store.table import Table
 
 NOT_COMPARED = "Not compared with its last capture:"
 MOST_NAMED = 5
+VIEW = pl.concat_str("viewport", "state", separator=", ", ignore_nulls=True)
+"""The viewport as people are shown it, with any state of a journey."""
 
 
 def biggest_changes(run: Run, most: int) -> tuple[pl.DataFrame, int]:
@@ -31,7 +33,7 @@ def biggest_changes(run: Run, most: int) -> tuple[pl.DataFrame, int]:
         best, count = best.head(most), count + len(chunk)
     is_among_best = col("page_id").is_in(best["page_id"].to_list())
     pages = read_rows(run, PAGES, is_among_best) if count else PAGES.empty()
-    about = pages["page_id", "url", "title", "viewport", "compared_run_id", "change_map_path"]
+    about = pages.select("page_id", "url", "title", VIEW, "compared_run_id", "change_map_path")
     return best.join(about, "page_id", maintain_order="left"), count
 
 
@@ -68,7 +70,10 @@ def first_pages(run: Run, most: int) -> list[dict[str, Any]]:
         run, PAGES, [name for name in PAGES.arrow_schema.names if name != "text"]
     ):
         for page in (
-            chunk.filter(pl.col("status") == "ok").head(most - len(pages)).iter_rows(named=True)
+            chunk.with_columns(VIEW)
+            .filter(pl.col("status") == "ok")
+            .head(most - len(pages))
+            .iter_rows(named=True)
         ):
             pages[page["page_id"]] = page | {"top": [], "fixations": []}
         if len(pages) == most:

@@ -16,7 +16,8 @@ from gazeline.store.table import (
 DISCOVER = "discover"
 """The stage of a failure that stands for a whole list of pages, such as a sitemap."""
 
-PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL, user and viewport.")
+PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL, user, viewport and state.")
+STATE = optional("state", TEXT, "For a capture of a journey, its name.")
 SCREEN = Column("screen", INT, "The screenful, from 1. Only `--full-page` gives more than one.")
 
 
@@ -42,7 +43,9 @@ PAGES = table(
     optional("browser", TEXT, "Chromium's version."),
     optional("model", TEXT, "The saliency model and its version."),
     optional("method", TEXT, "The scoring method."),
-    file_column("screenshot_path", "The screenshot, as PNG."),
+    file_column(
+        "screenshot_path", "The screenshot, as PNG. Of a failed page, what showed instead."
+    ),
     file_column("heatmap_path", "The heat map, as JPEG."),
     file_column("region_map_path", "The region map, as JPEG."),
     file_column("summary_map_path", "The summary map, as JPEG."),
@@ -52,6 +55,10 @@ PAGES = table(
     optional("compared_run_id", TEXT, "The run whose capture `element_changes` compares with."),
     file_column("change_map_path", "Both captures side by side, as JPEG, if any element changed."),
     optional("text", TEXT, "The text of the whole page."),
+    optional("journey", TEXT, "For a capture of a journey, the journey's name."),
+    STATE,
+    optional("failed_requests", pa.list_(TEXT), "Up to 50, each with its kind, address and error."),
+    optional("script_errors", pa.list_(TEXT), "Up to 50 that no script caught."),
 )
 
 ELEMENTS = table(
@@ -150,6 +157,7 @@ MISSING_PAGES = table(
     Column("url", TEXT, "As in `pages`."),
     Column("viewport", TEXT, "As in `pages`."),
     Column("last_run_id", TEXT, "The last run that had it."),
+    STATE,
 )
 
 WATCHES = table(
@@ -178,4 +186,5 @@ WATCHES = table(
     optional("attention_share", REAL, "Its share of that screenful's attention."),
     optional("rank", INT, "The best rank of itself, its parts, and what it is a part of."),
     optional("text", TEXT, "Its visible text."),
+    STATE,
 )

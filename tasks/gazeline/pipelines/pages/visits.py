@@ -1,13 +1,10 @@
 """Capture a planned page as a good guest: within robots.txt and the host's limits."""
 
 import functools
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from gazeline.browser.browser import Browser
 from gazeline.browser.viewports import parse_viewport
@@ -15,21 +12,19 @@ from gazeline.browser.visit import Capture, Visit
 from gazeline.crawl.fetcher import Fetcher, Response
 from gazeline.crawl.politeness import RateLimit, limited_host, rate_limit_for
 from gazeline.crawl.robots import Robots, RobotsCache, fetch_robots
+from gazeline.crawl.site_folders import SiteFolder
 from gazeline.engine.tasks import NO_HOST
 from gazeline.engine.throttling import within_limit
-from gazeline.errors import InputError, ItemError
+from gazeline.errors import ItemError
 from gazeline.inputs.files import Files
 from gazeline.inputs.locations import is_http, is_s3
 from gazeline.network.urls import host_of, origin_of
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.items import PageItem
-from gazeline.pipelines.pages.stimulus import LazyStimulus, Save, from_capture, from_picture
+from gazeline.pipelines.pages.stimulus import LazyStimulus, Save, from_picture
 from gazeline.redaction import redact_text
 
 # A page's scripts read with the worker's credentials, so they get only what pages are made of.
-_PAGE_PARTS = re.compile(
-    r"\.(x?html?|css|m?js|svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp4|webm)$", re.IGNORECASE
-)
 
 
 def host_of_item(item: PageItem) -> str:
@@ -44,15 +39,15 @@ class Visitor:
     throttle: Callable[[RateLimit, Callable[[], Any]], Any] = within_limit
     robots: RobotsCache = field(default_factory=RobotsCache)
 
-    def fetch(self, item: PageItem, save: Save) -> LazyStimulus:
-        """Capture a page, or read a picture."""
-        if item.kind == "page":
-            return from_capture(self._capture(item), self.browser.version(), save)
+    def read_picture(self, item: PageItem, save: Save) -> LazyStimulus:
         settings = self.credentials.settings
         screen = parse_viewport(settings.viewports[0]) if settings.full_page else None
         return from_picture(self.files.read(item.address), item.url, screen, save)
 
-    def _capture(self, item: PageItem) -> Capture:
+    def capture(
+        self, item: PageItem, before_submitting: Callable[[], None] = lambda: None
+    ) -> list[Capture | ItemError]:
+        """One outcome for the page, or for each capture of its journey."""
         address, login = (
             self.credentials.restore(item.secret) if item.secret else (item.address, None)
         )
@@ -66,27 +61,46 @@ class Visitor:
             options=visit.options.model_copy(update=own),
             viewport=parse_viewport(item.viewport),
             watched=tuple(dict.fromkeys(watch.selector for watch in item.watches)),
+            wants_links=item.depth_left > 0,
+            journey=self.credentials.settings.journey_named(item.journey),
+            before_submitting=before_submitting,
         )
         if is_http(address):
             return self._capture_on_web(address, visit)
         self.files.read(address)  # For its clear error.
-        if not is_s3(address):
-            return self.browser.capture(replace(visit, url=Path(address).as_uri()))
-        bucket, _, key = address.removeprefix("s3://").partition("/")
-        serve = functools.partial(self._read_from_bucket, bucket)
-        url = f"https://{bucket}.s3.invalid/{quote(key)}"
-        capture = self.browser.capture(replace(visit, url=url, named=False, serve=serve))
-        return replace(capture, final_url=address, http_status=None)
+        if not (item.root or is_s3(address)):
+            return self.browser.capture_all(replace(visit, url=Path(address).as_uri()))
+        folder = SiteFolder(
+            self.files, item.root or "/".join(address.split("/")[:3]), bool(item.root)
+        )
+        visit = replace(
+            visit, url=folder.url_of(address), named=not is_s3(address), serve=folder.serve
+        )
+        try:
+            return [_as_file(own, folder, address) for own in self.browser.capture_all(visit)]
+        except ItemError as failure:
+            _as_file(failure, folder, address)
+            raise
 
-    def _capture_on_web(self, url: str, visit: Visit) -> Capture:
+    def allows(self, item: PageItem, link: str) -> bool:
+        """Whether robots.txt lets the page's link be followed. If it is down, it does."""
+        if self.credentials.settings.site_for(link).obey_robots:
+            visit = self.credentials.visit(item.address, item.named)
+            try:
+                self._robots_of(link, visit, None).check(link)
+            except ItemError as refusal:
+                return refusal.status != "disallowed"
+        return True
+
+    def _capture_on_web(self, url: str, visit: Visit) -> list[Capture | ItemError]:
         site, robots = self.credentials.settings.site_for(url), Robots()
         if site.obey_robots:
             robots = self._robots_of(url, visit, rate_limit_for(url, site))
             robots.check(url)
             visit = replace(visit, check_redirect=functools.partial(self._check_redirect, visit))
         limit = rate_limit_for(url, site, robots.crawl_delay_s)
-        capture: Capture = self.throttle(limit, lambda: self.browser.capture(visit))
-        return capture
+        visit = replace(visit, pause_s=limit.gap_s)
+        return list(self.throttle(limit, lambda: self.browser.capture_all(visit)))
 
     def _check_redirect(self, visit: Visit, url: str) -> None:
         if self.credentials.settings.site_for(url).obey_robots:
@@ -112,8 +126,20 @@ class Visitor:
         # What a visit may reach depends on the host that it started from.
         return self.robots.get((origin_of(url), visit.named and host_of(visit.url)), fetch)
 
-    def _read_from_bucket(self, bucket: str, path: str) -> bytes | None:
-        with suppress(InputError):
-            if _PAGE_PARTS.search(path):
-                return self.files.read(f"s3://{bucket}{path}")
-        return None
+
+def _as_file(outcome: Capture | ItemError, folder: SiteFolder, address: str) -> Capture | ItemError:
+    """The made-up origin gives way to the folder."""
+
+    def plain(text: str) -> str:
+        return (
+            address if text == folder.url_of(address) else text.replace(folder.origin, folder.root)
+        )
+
+    told = outcome if isinstance(outcome, Capture) else outcome.evidence
+    if told:
+        requests = list(map(plain, told.failed_requests))
+        told = replace(told, final_url=plain(told.final_url or ""), failed_requests=requests)
+    if isinstance(outcome, Capture):
+        return replace(told, http_status=None, notes=list(map(plain, outcome.notes)))
+    outcome.cause, outcome.evidence = plain(outcome.cause), told
+    return outcome

@@ -12,10 +12,12 @@ from polars import col
 from gazeline.elements.watches import Watch
 from gazeline.engine.round import Request
 from gazeline.errors import GazelineError, WatchError
+from gazeline.network.patterns import matches
 from gazeline.pipelines.pages.baselines import redacted
 from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.missing import missing_pages
 from gazeline.pipelines.pages.settings import PagesSettings
+from gazeline.pipelines.pages.summaries import VIEW
 from gazeline.pipelines.pages.tables import DISCOVER, MISSING_PAGES, WATCHES
 from gazeline.redaction import redact_text
 from gazeline.store.parts import Rows
@@ -40,10 +42,21 @@ logger = logging.getLogger(__name__)
 
 
 def watches_on(
-    address: str, viewport: str, settings: PagesSettings, from_catalogue: Watch | None = None
+    address: str,
+    viewport: str,
+    settings: PagesSettings,
+    from_catalogue: Watch | None = None,
+    is_journey: bool = False,
 ) -> tuple[Watch, ...]:
-    """The page's watches, with no secret in their patterns."""
-    own = [watch for watch in settings.watches if watch.covers(address, viewport)]
+    """The page's watches, with no secret in their patterns. A journey may end anywhere."""
+    if is_journey:
+        own = [watch for watch in settings.watches if watch.viewport in (None, viewport)]
+    else:
+        own = [
+            watch
+            for watch in settings.watches
+            if watch.covers(address, viewport) and not watch.state
+        ]
     own += [from_catalogue] if from_catalogue else []
     return tuple(map(_without_secrets, own))
 
@@ -53,10 +66,17 @@ def _without_secrets(watch: Watch) -> Watch:
     return watch.model_copy(update={"url": redact_text(watch.url)})
 
 
-def watch_rows(item: PageItem, outcome_of: Callable[[Watch], dict[str, Any]]) -> Rows:
+def watch_rows(
+    item: PageItem, outcome_of: Callable[[Watch], dict[str, Any]], final_url: str | None
+) -> Rows:
+    def is_for_it(watch: Watch) -> bool:
+        places = [final_url or item.address, *([item.address] if watch.state else ())]
+        return watch.state in (None, item.state) and any(matches(own, watch.url) for own in places)
+
+    watches = filter(is_for_it, item.watches) if item.state else item.watches
     rows = [
         _row(watch, number, item.key_columns | outcome_of(watch))
-        for number, watch in enumerate(dict.fromkeys(item.watches), 1)
+        for number, watch in enumerate(dict.fromkeys(watches), 1)
     ]
     return {WATCHES.name: pl.DataFrame(rows, _SCHEMA)} if rows else {}
 
@@ -68,7 +88,8 @@ def aggregate(request: Request[PagesSettings]) -> Iterator[Rows]:
     if request.settings.retry_of:  # Its watches are for the whole job, of which this is a part.
         return
     watches, key = request.settings.watches, ["selector", "pattern"]
-    chunks = staged_rows(request.run, WATCHES.name) if watches else ()
+    waves = request.run.waves() if watches else ()
+    chunks = (rows for wave in waves for rows in staged_rows(wave, WATCHES.name))
     used = {row for rows in chunks for row in rows[key].unique().rows()}
     names = [(watch.selector, redact_text(watch.url)) for watch in watches]
     if earlier and (watches or len(missing)):
@@ -98,7 +119,7 @@ def _lost_watches(
         logger.warning("%s Watches that have lost their pages cannot be told.", error)
         rows = WATCHES.empty()
     return rows.select(
-        *("page_id", "watch", "viewport", "name", "selector", "min_share", "max_rank"),
+        *("page_id", "watch", "viewport", "name", "selector", "min_share", "max_rank", "state"),
         *map(redacted, rows["url", "pattern"]),
         status=pl.lit("page_missing"),
         broken=True,
@@ -107,7 +128,7 @@ def _lost_watches(
 
 
 def watches_in_trouble(run: Run) -> pl.DataFrame:
-    return read_rows(run, WATCHES, col("status") != "ok")
+    return read_rows(run, WATCHES, col("status") != "ok").with_columns(VIEW)
 
 
 def check(request: Request[PagesSettings]) -> None:
