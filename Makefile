@@ -32,5 +32,5 @@ schemas: setup
 	$(BIN)/python -m infra.reference
 
 constraints: setup
-	$(BIN)/uv pip compile pyproject.toml --extra airflow --extra dashboard --extra ja --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra airflow --extra dashboard --extra ja --group dev --universal --upgrade \
 		--no-annotate --no-header --quiet --output-file constraints.txt

@@ -1,6 +1,6 @@
 # One image for the command, Dask and Airflow. From the checkout's root:
 #   docker build -f infra/Dockerfile -t gazeline .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends chromium-headless-shell fontconfig \

@@ -29,7 +29,7 @@ install_packages() {
         uv="$scratch/bin/uv"
     fi
     echo "Installing Gazeline and its libraries into .venv"
-    [ -x .venv/bin/python ] || "$uv" venv --quiet --python ">=3.11,<3.15" .venv
+    [ -x .venv/bin/python ] || "$uv" venv --quiet .venv
     "$uv" pip install --quiet --python .venv --compile-bytecode --constraints constraints.txt \
         --editable ".[airflow,dashboard,ja]" --group dev
 }
@@ -49,7 +49,7 @@ if [ "${1:-}" = npm ]; then
     exit
 fi
 
-wanted=$({ pwd; cat pyproject.toml constraints.txt; } | cksum)
+wanted=$({ pwd; cat .python-version pyproject.toml constraints.txt; } | cksum)
 if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
     install_packages
     echo "$wanted" >.venv/installed

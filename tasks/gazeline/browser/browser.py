@@ -194,7 +194,7 @@ class Browser:
             self._guard = MemoryGuard(devtools, self._memory_mb, lambda: self._active > 0)
             try:
                 about = await asyncio.wait_for(devtools.call("Browser.getVersion"), START_WITHIN_S)
-            except (BrowserGoneError, TimeoutError):
+            except BrowserGoneError, TimeoutError:
                 await devtools.close()
                 raise GazelineError(_why_not(program, list(devtools.stderr_tail))) from None
             self._version = about["product"].partition("/")[2]

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -31,8 +31,6 @@ from gazeline.network import statuses
 from gazeline.network.addresses import is_loopback_host
 from gazeline.network.urls import host_of, is_same_site
 from gazeline.redaction import redact_text
-
-T = TypeVar("T")
 
 MAX_DOM_NODES = 500_000
 MAX_TEXT_CHARS = 1_000_000
@@ -122,7 +120,7 @@ class PageCapture:
         if refusal := self._tab.interceptor.refusal:
             raise refusal
 
-    async def _in_any_document(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _in_any_document[T](self, work: Callable[[], Awaitable[T]]) -> T:
         """Do the work once the window's document has settled, and again if another replaces it."""
         traffic, settler = self._tab.traffic, self._settler
         while True:

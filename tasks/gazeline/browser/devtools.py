@@ -42,7 +42,7 @@ class DevTools:
         in_background(self._read_log())
 
     @classmethod
-    async def start(cls, command: list[str], variables: dict[str, str]) -> "DevTools":
+    async def start(cls, command: list[str], variables: dict[str, str]) -> DevTools:
         pipe = asyncio.subprocess.PIPE
         # In a session of its own, Ctrl-C does not reach it, and so is never taken for a crash.
         pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), pipe)

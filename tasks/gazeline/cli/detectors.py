@@ -38,7 +38,7 @@ def detectors(
     show_precision("Detector", {name: measure(models[name], files, chosen) for name in models})
 
 
-def show_precision(title: str, scores: dict[str, "Precision"]) -> None:
+def show_precision(title: str, scores: dict[str, Precision]) -> None:
     from rich.table import Column, Table
 
     table = Table(Column(title, overflow="fold"), box=None, header_style="dim")

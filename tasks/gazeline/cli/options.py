@@ -34,7 +34,7 @@ Config = Annotated[
 ]
 
 
-def with_flags(command: Command, settings: Iterable["Setting"]) -> Command:
+def with_flags(command: Command, settings: Iterable[Setting]) -> Command:
     """Give a command a flag for each setting. It gets their values as `**settings`."""
     *own, _ = inspect.signature(command).parameters.values()
     keywords = (parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in own)
@@ -48,7 +48,7 @@ def with_flags(command: Command, settings: Iterable["Setting"]) -> Command:
     return flagged
 
 
-def _flag(setting: "Setting") -> Any:
+def _flag(setting: Setting) -> Any:
     flag, text, metavar = setting.flag or "", setting.help.replace("`", ""), setting.metavar
     if setting.kind is bool:
         return Annotated[bool | None, option(text, setting.group, None, f"{flag}/--no-{flag[2:]}")]

@@ -50,7 +50,7 @@ def prune(
         say(_why_files_stay(done))
 
 
-def _preview(plan: "Pruning", list_files: bool) -> None:
+def _preview(plan: Pruning, list_files: bool) -> None:
     from rich.filesize import decimal
 
     from gazeline.store.prune import FileList
@@ -73,7 +73,7 @@ def _preview(plan: "Pruning", list_files: bool) -> None:
         say(_why_files_stay(plan))
 
 
-def _why_files_stay(pruning: "Pruning") -> str:
+def _why_files_stay(pruning: Pruning) -> str:
     return (
         "Pictures and captures stay until the next prune, because a run at work may be reusing "
         f"them: {', '.join(pruning.at_work)}."

@@ -179,7 +179,7 @@ def _is_own_model(data: bytes) -> bool:
     )
 
 
-def _examples(location: str, run_ids: list[str] | None) -> dict[str, list["Example"]]:
+def _examples(location: str, run_ids: list[str] | None) -> dict[str, list[Example]]:
     from gazeline.store.reading import existing_store, finished_run, latest_run
     from gazeline.training.saliency.examples import read_examples
 
@@ -196,7 +196,7 @@ def _examples(location: str, run_ids: list[str] | None) -> dict[str, list["Examp
     return by_run
 
 
-def _show_scores(scores: list["Score"], by_run: dict[str, list["Example"]]) -> None:
+def _show_scores(scores: list[Score], by_run: dict[str, list[Example]]) -> None:
     from rich.table import Table
 
     table = Table("Run", "Model", "Held out", "NSS", "CC", box=None, header_style="dim")

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 from gazeline.crawl.fetcher import Fetcher, Response
@@ -19,8 +18,6 @@ from gazeline.inputs.files import Files
 from gazeline.inputs.locations import is_http
 from gazeline.network.statuses import GONE_STATUSES, HttpError
 from gazeline.network.urls import host_of, login_of, normalise, origin_of
-
-T = TypeVar("T")
 
 MAX_SITEMAP_NESTING = 4
 MAX_SITEMAPS = 50_000
@@ -139,7 +136,7 @@ class Crawler:
                 self._robots[origin] = Robots(f"{origin}/robots.txt", failure=failure)
         return self._robots[origin]
 
-    def _with_retries(self, request: Callable[[], T]) -> T:
+    def _with_retries[T](self, request: Callable[[], T]) -> T:
         if len(self._outage) >= DOWN_AFTER_REQUESTS:
             raise self._outage[-1]
         for tries in itertools.count():

@@ -21,7 +21,7 @@ def read_login_state(files: Files, location: str) -> dict[str, Any]:
         origins = [
             origin | {"origin": str(origin["origin"])} for origin in state.get("origins", [])
         ]
-    except (json.JSONDecodeError, KeyError, TypeError, AttributeError):
+    except json.JSONDecodeError, KeyError, TypeError, AttributeError:
         raise InputError(
             f"{location} is not a login state. Make one with "
             "`playwright codegen --save-storage FILE URL`."

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from gazeline.crawl.sites import PolitenessOptions
 from gazeline.network.addresses import is_loopback_host
 from gazeline.network.statuses import HttpError
 from gazeline.network.urls import host_of, origin_of
-
-T = TypeVar("T")
 
 DEFAULT_PER_HOST = 2
 DEFAULT_DELAY_S = 1.0
@@ -39,7 +36,7 @@ def rate_limit_for(url: str, site: PolitenessOptions, crawl_delay_s: float = 0) 
     return RateLimit(limited_host(url), 1 if crawl_delay_s else at_once, max(gap_s, crawl_delay_s))
 
 
-def with_backoff(request: Callable[[], T], pause: Callable[[float], None]) -> T:
+def with_backoff[T](request: Callable[[], T], pause: Callable[[float], None]) -> T:
     """Try again after a 429 or 503, waiting as long as Retry-After says or else ever longer."""
     attempt = 0
     while True:

@@ -36,7 +36,7 @@ OPTIONS: dict[str, Any] = {
 def address_for(port: int) -> str:
     try:
         socket.create_server((HOST, port)).close()
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         raise InputError(f"Port {port} cannot be used. Give another with --port.") from None
     return f"http://{HOST}:{port}"
 

@@ -57,5 +57,5 @@ def _badge_place(
     places = np.hstack([fitted, fitted + BADGE_PX])
     others = np.array([box, *boxes, *badges], np.float64)
     weights = np.r_[-2, np.full(len(boxes), 3), np.full(len(badges), 10)]  # Its own box costs 1.
-    costs = overlap_px(places[:, None], others) @ weights
+    costs = overlap_px(places[:, None].astype(float), others) @ weights
     return [int(edge) for edge in places[costs.argmin()]]

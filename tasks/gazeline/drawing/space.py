@@ -27,7 +27,7 @@ def space_chart(
             line(*_at(0, step, 0), *_at(0, 0, step), GRID),
         ]
     for axis, (name, colour) in zip(AXES, AXIS_COLOURS.items(), strict=True):
-        x, y = ORIGIN + axis
+        x, y = map(int, ORIGIN + axis)
         parts += [
             line(*_at(0, 0, 0), x, y, colour, 2),
             text(x, y + (22 if axis[1] > 0 else -12), name, colour, weight=700),

@@ -32,7 +32,7 @@ def position_weight(boxes: Boxes, width: int, height: int) -> Scores:
     top_left = (1 - PLACE_WEIGHT_Y * y / height) * (1 - PLACE_WEIGHT_X * x / width)
     off_centre = np.hypot(x - width / 2, y - height / 2) / np.hypot(width, height)
     spans = (boxes[:, 2] >= width) | (boxes[:, 3] >= height)
-    return np.where(spans, 1, top_left - PLACE_WEIGHT_CENTRE * off_centre)
+    return np.asarray(np.where(spans, 1, top_left - PLACE_WEIGHT_CENTRE * off_centre))
 
 
 def inagaki_scores(boxes: Boxes, brightness: NDArray[np.uint8]) -> Scores:

@@ -89,7 +89,7 @@ class _Execution:
                 leave = client.scheduler.unregister_worker_plugin
                 client.sync(leave, name=self._name, callback_timeout=LEAVE_WITHIN_S)
 
-    def _submit(self, assignment: Assignment) -> "Future[Any]":
+    def _submit(self, assignment: Assignment) -> Future[Any]:
         worker = assignment.pending.worker
         return self._client.submit(
             process_batch,
@@ -102,7 +102,7 @@ class _Execution:
             allow_other_workers=worker is not None,
         )
 
-    def _finished(self, within_s: float) -> list["Future[Any]"]:
+    def _finished(self, within_s: float) -> list[Future[Any]]:
         if not self._running:
             time.sleep(max(0, within_s))
         elif within_s > 0 and not any(future.done() for future in self._running):

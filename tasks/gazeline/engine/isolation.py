@@ -45,13 +45,13 @@ def run_isolated(work: Callable[[Listener], None], listener: Listener) -> None:
                 logging.getLogger(message[0]).log(message[1], "%s", message[2])
 
 
-def _receive(connection: Connection, child: "subprocess.Popen[bytes]") -> Any:
+def _receive(connection: Connection, child: subprocess.Popen[bytes]) -> Any:
     # Polars takes Ctrl-C over in a way that wakes no wait that lacks a time limit.
     while not connection.poll(CHECK_SIGNALS_EVERY_S):
         pass
     try:
         return connection.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise GazelineError(f"The run's process ended with status {child.wait()}.") from None
 
 

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 from distributed import Worker, WorkerPlugin, get_worker
@@ -21,8 +21,6 @@ from gazeline.store.parts import Part, Rows
 from gazeline.store.run import Run
 from gazeline.store.store import MissingFileError
 from gazeline.store.table import Tables
-
-E = TypeVar("E", bound=Exception)
 
 SLOW_ITEM_S = 2
 """After such an item the driver decides anew whether its host should have the thread."""
@@ -147,7 +145,7 @@ class Job(WorkerPlugin):
             return self._part(processor.process(item, timer), timer)
         except InputError as error:
             raise ItemError("bad_input", str(error)) from None
-        except (ItemError, HostBusyError, GazelineError):
+        except ItemError, HostBusyError, GazelineError:
             raise
         except Exception as error:
             self.processor()  # A failure that comes of stopping is not the item's.
@@ -180,6 +178,6 @@ def process_batch(name: str, task: Task) -> TaskResult:
     raise failure
 
 
-def _bare(error: E) -> E:
+def _bare[E: Exception](error: E) -> E:
     """A copy without its causes, which may not survive the way to the driver."""
     return copy.copy(error)

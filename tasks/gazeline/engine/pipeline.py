@@ -33,18 +33,18 @@ class Pipeline:
         return self.package.rpartition(".")[2]
 
     @property
-    def settings(self) -> "type[Settings]":
+    def settings(self) -> type[Settings]:
         """The class in the package's module `settings` that is named like `PagesSettings`."""
         name = f"{self.name.title().replace('_', '')}Settings"
         settings: type[Settings] = getattr(import_module(f"{self.package}.settings"), name)
         return settings
 
     @property
-    def rounds(self) -> "list[Round[Any, Any]]":
+    def rounds(self) -> list[Round[Any, Any]]:
         return [import_module(f"{self.package}.{name}").ROUND for name in self.round_names]
 
     @property
-    def tables(self) -> "dict[str, Table]":
+    def tables(self) -> dict[str, Table]:
         """All that the package's module `tables` holds, and `failures`."""
         from gazeline.store.run_tables import FAILURES
         from gazeline.store.table import Table
@@ -53,6 +53,6 @@ class Pipeline:
         return {value.name: value for value in values if isinstance(value, Table)}
 
     @property
-    def report(self) -> "Report":
+    def report(self) -> Report:
         report: Report = import_module(f"{self.package}.report").REPORT
         return report

@@ -6,13 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import polars as pl
 
 from gazeline.store.parts import Rows
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -28,7 +25,7 @@ class StageTimer:
         finally:
             self.seconds.update({name: time.perf_counter() - started})
 
-    def timed(self, name: str, items: Iterator[T]) -> Iterator[T]:
+    def timed[T](self, name: str, items: Iterator[T]) -> Iterator[T]:
         """Count the making of each item as that stage."""
         while True:
             with self.stage(name):
@@ -37,18 +34,18 @@ class StageTimer:
             yield item
 
 
-class Processor(ABC, Generic[T]):
+class Processor[T](ABC):
     """One per worker and round. Several threads may call it at once."""
 
     @abstractmethod
     def process(self, item: T, timer: StageTimer) -> Rows:
         """Raises `ItemError` or `InputError` to fail this one item."""
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """Most hold nothing."""
 
 
-class BatchProcessor(Processor[T]):
+class BatchProcessor[T](Processor[T]):
     """A processor that is much faster on a whole batch than on each of its items."""
 
     @abstractmethod

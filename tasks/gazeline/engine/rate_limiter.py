@@ -21,7 +21,7 @@ class RateLimiter:
     """The bookkeeping. Times are in seconds, on any one clock."""
 
     _resources: dict[str, _Resource] = field(default_factory=dict)
-    _tickets: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    _tickets: itertools.count[int] = field(default_factory=lambda: itertools.count(1))
 
     def acquire(
         self, name: str, at_once: int | None, gap_s: float, worker: str, now: float

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -14,15 +14,12 @@ from gazeline.store.parts import Rows
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
 
-S = TypeVar("S", bound=Settings)
-T = TypeVar("T")
-
 LARGEST_BATCH = 8  # A kill loses at most this many items for each thread.
 FEWEST_BATCHES = 48  # So that the last batches do not leave workers idle.
 
 
 @dataclass(frozen=True)
-class Request(Generic[S]):
+class Request[S: Settings]:
     run: Run
     sources: Sequence[str] = field(repr=False)
     settings: S
@@ -31,7 +28,7 @@ class Request(Generic[S]):
     unstaged: dict[int, list[Any]] = field(default_factory=dict, repr=False, compare=False)
     """For each wave, the rows that its workers have returned under `UNSTAGED`."""
 
-    def in_round(self, number: int) -> "Request[S]":
+    def in_round(self, number: int) -> Request[S]:
         return replace(self, run=self.run.in_round(number))
 
 
@@ -48,7 +45,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Round(Generic[S, T]):
+class Round[S: Settings, T]:
     """One pass over items of one kind."""
 
     nouns: tuple[str, str]

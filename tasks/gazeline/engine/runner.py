@@ -125,7 +125,7 @@ class Runner:
             )
         self.pipeline.report.check(self.request)
 
-    def _workers(self) -> "Workers":
+    def _workers(self) -> Workers:
         from gazeline.engine.cluster import Workers  # Dask takes long to import.
 
         return Workers(self.request.settings)
@@ -139,7 +139,7 @@ class Runner:
         return self.pipeline.rounds[min(number, len(self.pipeline.round_names) - 1)]
 
     def _process(
-        self, number: int, shard: int, shards: int, listener: Listener, workers: "Workers"
+        self, number: int, shard: int, shards: int, listener: Listener, workers: Workers
     ) -> None:
         self._process_wave(number, shard, shards, listener, workers)
         while self.continues(number) and not self._is_finished():
@@ -148,7 +148,7 @@ class Runner:
             self._process_wave(number, shard, shards, listener, workers)
 
     def _process_wave(
-        self, number: int, shard: int, shards: int, listener: Listener, workers: "Workers"
+        self, number: int, shard: int, shards: int, listener: Listener, workers: Workers
     ) -> None:
         from gazeline.engine.execute import execute
         from gazeline.engine.job import Job

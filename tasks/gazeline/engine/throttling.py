@@ -3,17 +3,14 @@
 import functools
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from gazeline.crawl.politeness import MAX_WAIT_S, RateLimit, with_backoff
 from gazeline.engine.coordinator import pause, slot
 from gazeline.engine.tasks import HostBusyError
 from gazeline.errors import ItemError
 
-T = TypeVar("T")
 
-
-def within_limit(limit: RateLimit, request: Callable[[], T]) -> T:
+def within_limit[T](limit: RateLimit, request: Callable[[], T]) -> T:
     """Raises `HostBusyError` rather than wait, so that the thread can serve another host."""
     with slot(limit.host, limit.at_once, limit.gap_s):
         try:
@@ -25,7 +22,7 @@ def within_limit(limit: RateLimit, request: Callable[[], T]) -> T:
             raise
 
 
-def wait_and_request(limit: RateLimit, request: Callable[[], T]) -> T:
+def wait_and_request[T](limit: RateLimit, request: Callable[[], T]) -> T:
     """For a task that has nothing to do but wait for this one host."""
 
     def when_free() -> T:

@@ -20,7 +20,7 @@ class Scale:
     per_deg: float | None = None
 
     @classmethod
-    def of(cls, unit: Unit, screen: Screen | None, px_per_deg: float | None = None) -> "Scale":
+    def of(cls, unit: Unit, screen: Screen | None, px_per_deg: float | None = None) -> Scale:
         known = (screen and screen.px_per_deg) or px_per_deg
         if unit == "fraction":
             return cls((screen.width_px, screen.height_px), known) if screen else cls(USUAL_SHAPE)

@@ -30,7 +30,7 @@ class Source:
     def stem(self) -> str:
         return PurePosixPath(self.name.removesuffix(".gz")).stem
 
-    def beside(self, name: str) -> "Source | None":
+    def beside(self, name: str) -> Source | None:
         """A sidecar in the same folder, gzipped or not."""
         plain = self.location.removesuffix(self.name) + name.removesuffix(".gz")
         found = filter(self.files.exists, (plain, f"{plain}.gz"))

@@ -149,7 +149,7 @@ class FilteringProxy:
                 await self._serve_by_proxy(reader, writer, host, port, allowed)
         except (ItemError, GazelineError) as failure:
             self.failures[host] = failure
-        except (OSError, EOFError, asyncio.LimitOverrunError):
+        except OSError, EOFError, asyncio.LimitOverrunError:
             pass  # The browser hung up.
         finally:
             del self._is_private[writer]

@@ -3,16 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _loop: asyncio.AbstractEventLoop | None = None
 _starting = threading.Lock()
 _background: set[asyncio.Task[Any]] = set()
 
 
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
+def wait_for[T](work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine on the loop, from any other thread."""
     global _loop
     with _starting:

@@ -27,7 +27,7 @@ class Proxy:
     """A header line, or nothing."""
 
     @classmethod
-    def parse(cls, url: str, variable: str) -> "Proxy":
+    def parse(cls, url: str, variable: str) -> Proxy:
         url = url if "://" in url else f"http://{url}"
         with suppress(ValueError):
             (host, port), login = endpoint_of(url), login_of(url)

@@ -21,7 +21,7 @@ def normalise(url: str) -> str:
     try:
         parsed = httpx.URL(url)
         valid = parsed.host and len(url) <= MAX_URL_LENGTH and 0 < (parsed.port or 80) < 2**16
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         valid = False
     if not valid or b"%" in parsed.raw_host:
         raise _not_valid(url)

@@ -23,11 +23,11 @@ def pipeline_named(name: str) -> Pipeline:
     return PIPELINES[name]
 
 
-def catalog() -> "Catalog":
+def catalog() -> Catalog:
     return {name: pipeline.tables for name, pipeline in PIPELINES.items()}
 
 
-def all_tables() -> "dict[str, Table]":
+def all_tables() -> dict[str, Table]:
     from gazeline.store.inventory import merged
     from gazeline.store.run_tables import RUNS
 

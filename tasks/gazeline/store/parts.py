@@ -39,7 +39,7 @@ class Part:
         return sum(rows.nbytes for rows in self.tables.values())
 
     @classmethod
-    def of(cls, run_id: str, declared: Tables, rows: Rows, items: int = 0) -> "Part":
+    def of(cls, run_id: str, declared: Tables, rows: Rows, items: int = 0) -> Part:
         unstaged = rows[UNSTAGED].rows() if UNSTAGED in rows else []
         rows = rows | ({UNSTAGED: rows[UNSTAGED].clear()} if UNSTAGED in rows else {})
         tables = {
@@ -51,7 +51,7 @@ class Part:
         return cls(tables, items, unstaged=unstaged)
 
     @classmethod
-    def merge(cls, parts: Iterable["Part"]) -> "Part":
+    def merge(cls, parts: Iterable[Part]) -> Part:
         tables: dict[str, list[pa.Table]] = {}
         seconds: Counter[str] = Counter()
         items = 0
@@ -77,7 +77,7 @@ class Part:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes, only: Collection[str] | None = None) -> "Part":
+    def from_bytes(cls, data: bytes, only: Collection[str] | None = None) -> Part:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = (
                 name for name in archive.namelist() if only is None or name in (*only, _SUMMARY)

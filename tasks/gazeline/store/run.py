@@ -142,10 +142,10 @@ class Run:
             raise StoreError(f"Run {self.id} has no plan in {self.store.url}.")
         return manifest
 
-    def in_round(self, number: int) -> "Run":
+    def in_round(self, number: int) -> Run:
         return replace(self, round=number)
 
-    def waves(self) -> list["Run"]:
+    def waves(self) -> list[Run]:
         """This round, and those of its further waves that have been planned."""
         waves = [self]
         while (manifest := waves[-1].manifest()) and manifest.continues:

@@ -9,15 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from gazeline.errors import InputError, StoreError
 from gazeline.inputs.files import STORAGE_ERRORS, Files, describe_error, local_files
 from gazeline.inputs.locations import StrPath, absolute, is_s3
 from gazeline.layout import CONTENT, SCRATCH
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 KEYS_PER_DELETE = 1000  # S3's limit
 CONFLICT_WAITS_S = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
@@ -50,7 +47,7 @@ class Store:
     files: Files = field(default_factory=Files, compare=False)
 
     @classmethod
-    def at(cls, location: StrPath, files: Files | None = None) -> "Store":
+    def at(cls, location: StrPath, files: Files | None = None) -> Store:
         text = os.fspath(location).removeprefix("file://")
         if not text or ("://" in text and not is_s3(text)):
             raise InputError(f"A store is a folder or an s3:// URL, not {text!r}.")
@@ -66,7 +63,7 @@ class Store:
     def damaged(self, name: str) -> DamagedFileError:
         return DamagedFileError(f"{self.path(name)} is damaged, or Gazeline did not write it.")
 
-    def map(self, request: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
+    def map[T, R](self, request: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
         """On S3, several requests wait for their answers at once."""
         if not is_s3(self.url):
             return list(map(request, arguments))

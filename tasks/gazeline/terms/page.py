@@ -61,7 +61,7 @@ class Page:
         return zlib.compress(json.dumps(vars(self), ensure_ascii=False).encode(), 1)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Page":
+    def from_bytes(cls, data: bytes) -> Page:
         fields = json.loads(zlib.decompress(data))
         return cls(**fields | {"media": [Media(*field) for field in fields["media"]]})
 

@@ -36,7 +36,7 @@ class Dictionary:
     words: pl.DataFrame
 
     @classmethod
-    def of(cls, language: Language, own: Entries) -> "Dictionary":
+    def of(cls, language: Language, own: Entries) -> Dictionary:
         """The user's entries for a word replace ours."""
         if language.code != "ja":
             own = [entry for entry in own if language_of(entry[0]) == language.code]

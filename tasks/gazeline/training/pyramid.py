@@ -4,7 +4,7 @@ import io
 import json
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import onnx
 import timm
@@ -14,8 +14,6 @@ from torch.nn import functional
 
 from gazeline.errors import InputError
 from gazeline.saliency.network import CARD_KEY
-
-M = TypeVar("M", bound=nn.Module)
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 STRIDE_PX = 8
@@ -126,7 +124,7 @@ def to_onnx(network: Pyramid, output: str, free_axes: list[int], card: dict[str,
     return bytes(model.SerializeToString())
 
 
-def from_onnx(network: M, data: bytes, name: str) -> M:
+def from_onnx[M: nn.Module](network: M, data: bytes, name: str) -> M:
     graph = onnx.load_from_string(data).graph
     values = {
         weight.name: torch.tensor(onnx.numpy_helper.to_array(weight))

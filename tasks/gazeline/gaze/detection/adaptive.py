@@ -126,9 +126,9 @@ def _noise_in_place(points: Floats, measured: NDArray[np.bool_], signal: Signal)
 
 
 def _after_wobble(ends: NDArray[np.int64], speed: Floats, signal: Signal) -> NDArray[np.int64]:
-    starts, stops = runs_of(speed > WOBBLE)
-    brief = stops - starts < WOBBLE_MS / signal.interval_ms
-    starts, stops = np.r_[starts[brief], np.inf], np.r_[stops[brief], 0]
+    rises, falls = runs_of(speed > WOBBLE)
+    brief = falls - rises < WOBBLE_MS / signal.interval_ms
+    starts, stops = np.r_[rises[brief], np.inf], np.r_[falls[brief], 0]
     for _ in range(2):
         following = starts.searchsorted(ends)
         soon = starts[following] - ends < WOBBLE_WITHIN_MS / signal.interval_ms

@@ -22,7 +22,7 @@ class Signal:
     """How many of the points' units make a degree, if that is known."""
 
     @classmethod
-    def of(cls, time_ms: Floats, points: Floats, per_deg: float | None) -> "Signal":
+    def of(cls, time_ms: Floats, points: Floats, per_deg: float | None) -> Signal:
         """Some trackers write no rows while gaze is lost. Such gaps get lost samples."""
         steps = np.diff(time_ms)
         usual = float(np.median(steps[:: len(steps) // 5000 + 1])) if len(steps) else 0

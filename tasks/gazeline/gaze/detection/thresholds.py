@@ -30,7 +30,7 @@ def idt(signal: Signal, dispersion: float, min_duration_ms: float) -> Runs:
     fits = np.flatnonzero((high - low).sum(axis=0) <= dispersion)
     found, end = [], 0
     while (at := fits.searchsorted(end)) < len(fits):
-        end = fits[at] + _length_within(signal.points[:, fits[at] :], dispersion, 8 * window)
+        end = int(fits[at]) + _length_within(signal.points[:, fits[at] :], dispersion, 8 * window)
         found.append((fits[at], end))
     starts, ends = np.array(found, np.int64).reshape(-1, 2).T
     return starts, ends

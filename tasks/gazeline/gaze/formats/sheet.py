@@ -41,7 +41,7 @@ class Layout:
     """For each role, patterns for its `plain_name`, best first, with spaces between them."""
     required: Sequence[str]
     """Sets of roles, with spaces between them. A header must have all of one set."""
-    read: Callable[[Export, "Sheet"], Iterator[pl.DataFrame]]
+    read: Callable[[Export, Sheet], Iterator[pl.DataFrame]]
     texts: Sequence[str] = ()
     """The roles, besides `LABELS`, that are not numbers."""
     strict: bool = False

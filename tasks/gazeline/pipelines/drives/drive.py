@@ -90,7 +90,7 @@ class Drive:
         run.store.put(run.in_round(0).input_name(number), Part.of(run.id, {}, frames).to_bytes())
 
     @classmethod
-    def staged(cls, run: Run, number: int) -> "Drive":
+    def staged(cls, run: Run, number: int) -> Drive:
         tables = Part.from_bytes(run.store.get(run.in_round(0).input_name(number))).tables
         rows = {name: pl.DataFrame(own) for name, own in tables.items()}
         facts, field_of_view_deg, line = json.loads(rows["_facts"].item())

@@ -29,7 +29,7 @@ class Catalogue:
     @classmethod
     def of_folder(
         cls, files: Files, folder: str, suffixes: Sequence[str] = IMAGE_SUFFIXES
-    ) -> "Catalogue":
+    ) -> Catalogue:
         catalogue = cls()
         is_folder = files.is_folder(folder)
         for path in files.below(folder) if is_folder else filter(files.exists, [folder]):
@@ -41,7 +41,7 @@ class Catalogue:
         return catalogue
 
     @classmethod
-    def of_stimuli(cls, store: Store, settings: GazeSettings) -> "Catalogue":
+    def of_stimuli(cls, store: Store, settings: GazeSettings) -> Catalogue:
         """Of a page with several viewports, the first is taken."""
         catalogue = cls.of_folder(store.files, settings.stimuli) if settings.stimuli else cls()
         if settings.pages_run:

@@ -48,7 +48,7 @@ class Credentials:
     _numbers: dict[str, dict[tuple[str, str | None], int]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def read(cls, settings: PagesSettings, files: Files) -> "Credentials":
+    def read(cls, settings: PagesSettings, files: Files) -> Credentials:
         locations = {site.login_state for site in settings.sites.values() if site.login_state}
         return cls(
             settings, {location: read_login_state(files, location) for location in locations}
@@ -73,7 +73,7 @@ class Credentials:
         self.secrets[identity.key] = url, source.login
         return identity
 
-    def for_workers(self) -> "Credentials":
+    def for_workers(self) -> Credentials:
         return Credentials(self.settings, self.states, self.secrets, self.site_logins)
 
     def restore(self, key: str) -> tuple[str, str | None]:

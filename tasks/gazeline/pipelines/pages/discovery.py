@@ -27,7 +27,7 @@ def discover(
     credentials: Credentials,
     files: Files,
     only_sites: Container[str] | None = None,
-) -> Generator[Source, None, None]:
+) -> Generator[Source]:
     """Close it to stop exploring. `only_sites` holds values of `Source.found_on`."""
     settings = credentials.settings
     seeds: dict[Seeds, list[Source]] = {}
@@ -49,7 +49,7 @@ def discover(
 
 def _crawl(
     seeds: dict[Seeds, list[Source]], credentials: Credentials, files: Files
-) -> Generator[Source, None, None]:
+) -> Generator[Source]:
     """Sites are explored side by side. Only a little of what they find is held in memory."""
     found: queue.Queue[Source | Exception | None] = queue.Queue(FOUND_HELD)
     stop, left = threading.Event(), list(seeds.items())[::-1]

@@ -87,7 +87,7 @@ class PageItem:
     def key_columns(self) -> dict[str, str | None]:
         return {name: getattr(self, name) for name in ("page_id", "url", "viewport", "state")}
 
-    def pages(self) -> list["PageItem"]:
+    def pages(self) -> list[PageItem]:
         """One for each row that it gets in `pages`."""
         later = (replace(self, later=(), **vars(state)) for state in self.later)
         return [] if self.links_only else [replace(self, later=()), *later]

@@ -84,7 +84,7 @@ class SearchClient:
             if failure.status == "rate_limited":
                 raise HttpError(failure.status, failure.cause, 429, LAG_WAIT_S) from None
             raise
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ItemError(
                 "search_failed", f"{self.url} does not answer with JSON of up to 8 MB."
             ) from None

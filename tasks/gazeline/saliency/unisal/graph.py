@@ -52,7 +52,7 @@ def unisal_onnx(weights: Weights, video: bool) -> bytes:
     return net.model(["image", "priors", *["state"] * video], outputs, facts)
 
 
-def _gru(net: "_Graph", x: str, state: str) -> str:
+def _gru(net: _Graph, x: str, state: str) -> str:
     cell = "rnn.cell_list.0"
 
     def term(value: str, weight: str, norm: str, gain: str) -> str:

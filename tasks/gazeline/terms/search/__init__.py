@@ -21,7 +21,7 @@ class Query:
     """None to search for the word alone."""
 
     @classmethod
-    def of(cls, page: Page, word: Term, principal: Term) -> "Query":
+    def of(cls, page: Page, word: Term, principal: Term) -> Query:
         return cls(page, word, None if f" {principal.key} " in f" {word.key} " else principal)
 
     @property

@@ -30,7 +30,7 @@ class RemoteEngine:
                     )
                 if len(pages) == most:
                     break
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise ItemError(
                 "search_failed", f"{self.url} does not answer as {self.name} does."
             ) from None

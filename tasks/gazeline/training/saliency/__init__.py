@@ -6,7 +6,6 @@ Either way it is first trained without some of the sites and scored on those, an
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -25,8 +24,6 @@ from gazeline.training.saliency.position import log_priors, with_position
 from gazeline.training.saliency.samples import AREA_PX, Sample, measured_sample, view_of
 from gazeline.training.saliency.student import Student, fit
 from gazeline.training.saliency.teacher import Backbones, Teacher, fit_teacher
-
-T = TypeVar("T")
 
 FOLDS = 4
 FINE_TUNING_RATE, DISTILLING_RATE = 1.5e-4, 3e-3
@@ -148,7 +145,7 @@ def _teachers(
     return teachers, scores
 
 
-def _split(items: Sequence[T], fold_of: Sequence[int], fold: int) -> tuple[list[T], list[T]]:
+def _split[T](items: Sequence[T], fold_of: Sequence[int], fold: int) -> tuple[list[T], list[T]]:
     pairs = list(zip(items, fold_of, strict=True))
     return [example for example, own in pairs if own != fold], [
         example for example, own in pairs if own == fold

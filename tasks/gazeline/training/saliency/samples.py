@@ -31,7 +31,7 @@ class Sample:
     content: Map
 
     @classmethod
-    def of(cls, image: Rgb, content: Tensor) -> "Sample":
+    def of(cls, image: Rgb, content: Tensor) -> Sample:
         return cls(shrunk(image, *size_for(image, AREA_PX)), content[0, 0].numpy())
 
 
