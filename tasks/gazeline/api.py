@@ -66,7 +66,7 @@ class RunResult:
         run, report = self._runner.request.run, self._runner.pipeline.report
         heading = f"Run {self.id}: {self._runner.record()['items_failed']:,} failed"
         picture, rows = report.preview(run)
-        lines = [heading, self.problem, *report.warnings(run)]
+        lines = [heading, *report.headlines(run), self.problem, *report.warnings(run)]
         jpeg = run.store.get(picture) if picture else None
         return notebook_html([*filter(None, lines), f"Report: {self.report}"], jpeg, rows)
 

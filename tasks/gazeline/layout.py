@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 RUN_ID = r"[A-Za-z0-9][A-Za-z0-9._+:-]{0,199}"
 CONTENT, REPORTS, STAGING = "files", "reports", "_staging"
+APPROVALS = "approvals"
 SCRATCH = f"{STAGING}/_scratch"
 
 UNIQUE = "[0-9a-f]{32}"
@@ -17,7 +18,12 @@ CONTENT_FILE = re.compile(
     r"\.(?:png|jpg|npy|sqlite|html\.gz|json\.gz)"
 )
 TABLE_PART = re.compile(r"part-\d{5}\.parquet")
-REPORT_FILE = re.compile(r"report\.html|drive-\d+\.mp4|word-[0-9a-f]{12}\.svg")
+REPORT_FILE = re.compile(
+    r"report\.html|summary\.md|junit\.xml|sent\.txt|drive-\d+\.mp4|word-[0-9a-f]{12}\.svg"
+)
+MARKDOWN_START = "<!-- Written by Gazeline -->"
+JUNIT_START = f'<?xml version="1.0" encoding="UTF-8"?>\n{MARKDOWN_START}\n'
+SENT_MARK = "Gazeline has sent this run's findings to the webhook.\n"
 STAGED_FILE = re.compile(
     r"(?:round-\d+/)?"
     rf"(?:manifest\.json|{UNIQUE}\.plan|parts/\d{{8}}(?:-\d+)?|inputs/(?:\d+|pool))"

@@ -4,6 +4,7 @@ import pytest
 from websockets.sync.server import serve
 
 from gazeline.browser.viewports import parse_viewport
+from gazeline.errors import ItemError
 from tests.rig.site import NEVER, Reply, plain
 
 SHOW = "h.textContent = 'Ready'"
@@ -94,3 +95,10 @@ def test_the_page_meets_a_usual_visitor(capture, site):
     assert phone.text == "de-DE 0,5 false false true"
     headers = site.hits_on("/page")[-1].headers
     assert (headers["accept-language"][:5], headers["sec-ch-ua-mobile"]) == ("de-DE", "?1")
+
+
+def test_half_a_page_is_never_taken_for_the_whole(capture, site):
+    html = f"<!doctype html><h1>Top</h1>{ARTICLE * 9}<h2>End</h2>"
+    assert capture(site.page(Reply(html, stall_s=1.5)), timeout_s=5).text.endswith("End")
+    with pytest.raises(ItemError, match="part of the page's HTML"):
+        capture(site.page(Reply(html, stall_s=60)), timeout_s=3)

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from gazeline.dashboard.queries import element_history
+from gazeline.dashboard.queries import element_history, page_history
 from gazeline.dashboard.widgets import as_csv
-from tests.rig.command import run
+from gazeline.store.store import Store
+from tests.rig.command import run, table
 from tests.rig.dashboard import Dashboard, chromium
 
 NASTY = "=1+1 **bold** <img src=http://localhost:9/a> ![b](http://localhost:9/b) :red[c]"
@@ -122,14 +123,12 @@ def test_no_cell_of_a_download_starts_as_a_formula(text):
     assert number == "-1"
 
 
-def test_an_elements_history_follows_it_through_a_new_selector_and_shows_a_gap():
-    rows = [
-        (1, "a:nth-of-type(1)", "Buy", 0.3),
-        (2, "a:nth-of-type(1)", "New", 0.9),
-        (2, "a:nth-of-type(2)", "Buy", 0.2),
-        (3, "p", "Other", 0.5),
-    ]
-    history = pl.DataFrame(rows, ["night", "selector", "text", "attention_share"], orient="row")
-    history = history.with_columns(run_id="night", model=0, screen=1, rank=1, role=pl.lit("link"))
-    nights = element_history(history, history.row(0, named=True))
-    assert nights["attention_share"].to_list() == [0.3, 0.2, None]
+def test_an_elements_history_follows_it_through_a_new_selector_and_shows_a_gap(pages, site, store):
+    buy, other = "<button>Buy</button>", "<button>Help</button>"
+    for night, html in enumerate((buy + other, other, other + buy)):
+        pages(site.add("/", f"<h1>Coat</h1>{html}"), "--run-id", night)
+    rows = table(store, "elements", text="Buy").sort("run_id")
+    history = page_history(Store.at(store), rows["page_id"][0])
+    first, last = rows["attention_share"]
+    for element in rows.to_dicts():
+        assert element_history(history, element)["attention_share"].to_list() == [first, None, last]

@@ -3,17 +3,15 @@ import numpy as np
 import polars as pl
 
 from gazeline.elements.inagaki import inagaki_scores
-from gazeline.elements.scoring import score_elements
 from gazeline.regions.boxes import boxes_of
-from gazeline.saliency.maps import density
+from tests.rig.scoring import scored
 
-EVEN = density(np.ones((9, 9), np.float32), 1280, 900)
-PHOTO = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'/%3E"
+PHOTO = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'%3E"
+PHOTO += "%3Ccircle r='60'/%3E%3C/svg%3E"
 
 
-def ranked(elements, method="elements", saliency=EVEN):
-    scored = score_elements(elements, saliency, method)
-    return scored.drop_nulls("rank").sort("rank")["selector"].to_list()
+def ranked(page, method="elements"):
+    return scored(page, method).drop_nulls("rank").sort("rank")["selector"].to_list()
 
 
 def test_a_designers_elements_are_ranked_and_no_wrapper_or_part(capture):
@@ -23,18 +21,12 @@ def test_a_designers_elements_are_ranked_and_no_wrapper_or_part(capture):
         </section><a id=card href=/ style=display:block>
         <img id=photo width=300 height=200 src="{PHOTO}"><h2 id=name>Lantern</h2></a>
         <ul id=menu><li id=entry><a id=about href=/>About</a></ul></main>""")
-    assert set(ranked(page.elements)) == {"#headline", "#buy", "#photo", "#name", "#about"}
-
-
-def test_a_picture_behind_the_headline_is_background(capture):
-    page = capture(f"""<img id=back src="{PHOTO}" style=position:absolute;width:100%;height:600px>
-        <h1 id=headline style=position:relative;top:99px>Hello</h1>""")
-    assert ranked(page.elements) == ["#headline"]
+    assert set(ranked(page)) == {"#headline", "#buy", "#photo", "#name", "#about"}
 
 
 def test_the_share_is_the_maps_mass_in_the_box(capture):
     page = capture("<div id=a style=width:640px;height:450px;background:red>Hi</div>")
-    row = score_elements(page.elements, EVEN, "elements").row(0, named=True)
+    row = scored(page).row(0, named=True)
     assert abs(row["attention_share"] - 0.25) < 1e-4
     assert abs(row["mean_saliency"] - 1) < 1e-4
 
@@ -45,7 +37,7 @@ def test_the_papers_method_leaves_out_what_the_paper_does(capture):
         <div style={block}>No name</div><h1 id=strip>As wide as the page</h1>
         <a id=holder href=/ style={block}><img id=logo width=90 height=50 src="{PHOTO}"></a>
         <div id=outer style={block}><span id=inner>Hi</span></div><p style={block}>Other tag</p>""")
-    assert ranked(page.elements, "inagaki") == ["#logo", "#outer"]
+    assert ranked(page, "inagaki") == ["#logo", "#outer"]
 
 
 def test_the_papers_method_reproduces_the_authors_run(shared):

@@ -53,7 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
         if port := self._port_of(url.hostname):
             del self.headers["Proxy-Authorization"]
             far = HTTPConnection("127.0.0.1", port)
-            far.request("GET", f"{url.path}?{url.query}".rstrip("?"), None, dict(self.headers))
+            far.request("GET", f"{url.path}?{url.query}".rstrip("?"), body, dict(self.headers))
             self.server.requests += [body.decode()] * bool(body)
             answer = far.getresponse()
             self.send_response_only(answer.status)

@@ -19,6 +19,8 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay_s: float = 0
+    stall_s: float = 0
+    """A pause halfway through the body."""
 
 
 @dataclass
@@ -108,7 +110,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body[: len(body) // 2])
+        self.server.closing.wait(reply.stall_s)
+        self.wfile.write(body[len(body) // 2 :])
 
     def do_POST(self):
         self.do_GET()

@@ -72,6 +72,8 @@ def test_every_command_that_writes_leaves_foreign_files_alone(place, seed, reque
         run(*command, "--out", store.url, "--run-id", run_id, "--scheduler", cluster.address)
 
     write("pages", url, run_id="night")
+    for more in ((), ("--undo",)):
+        run("approve", "night", "--out", store.url, *more)
     write("terms", "--explain", "lanterns", "--page", url, "--pages-run", "night", run_id="words")
     cutoff = datetime.now(UTC).isoformat()
     write("gaze", "looks.csv", "--regions", "boxes.csv", run_id="study")

@@ -206,6 +206,9 @@ class PageCapture:
             addresses=evidence.addresses,
             failed_requests=evidence.failed_requests,
             script_errors=evidence.script_errors,
+            template=content["template"],
+            is_lively=self._settler.is_lively,
+            unseen=self._camera.unseen,
             links=dict.fromkeys(links, ""),
             is_local=visit.wants_links and await tab.proxy.is_local(),
         )

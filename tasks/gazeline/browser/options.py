@@ -22,6 +22,8 @@ class PageOptions(Options):
     """A CSS selector that must show before the page is captured."""
     hide: Texts = setting([], "CSS")
     """CSS selectors of elements to hide."""
+    ignore: Texts = setting([], "CSS")
+    """CSS selectors of elements that stay in the picture, and out of the changes."""
     color_scheme: Literal["light", "dark"] = "light"
     """The colour scheme that the visitor prefers."""
     locale: str = setting("en-US", "TAG", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}$")

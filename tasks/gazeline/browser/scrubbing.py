@@ -60,6 +60,7 @@ def scrubbed(capture: Capture, visit: Visit) -> Capture:
         addresses=[],
         failed_requests=_shortened(capture.failed_requests, redactor),
         script_errors=_shortened(capture.script_errors, redactor),
+        unseen={redactor(words): why for words, why in capture.unseen.items()},
         links={link: redactor(link) for link in capture.links},
     )
 
@@ -111,11 +112,18 @@ def _shortened(texts: list[str], redactor: Redactor) -> list[str]:
 
 
 def scrubbed_elements(elements: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
-    # All at once, which is many times faster. A secret ends at a line break.
-    texts = redactor("\n".join(elements["text"])).split("\n")
-    if len(texts) != len(elements):
-        texts = list(map(redactor, elements["text"]))
-    elements = elements.with_columns(text=pl.Series(texts, dtype=pl.String))
+    def clean(column: pl.Series) -> pl.Series:
+        # All at once, which is many times faster. A secret ends at a line break.
+        texts = redactor("\n".join(column)).split("\n")
+        return pl.Series(
+            column.name,
+            texts if len(texts) == len(column) else list(map(redactor, column)),
+            pl.String,
+        )
+
+    elements = elements.with_columns(
+        clean(elements["text"]), clean(elements["label"].fill_null(""))
+    )
     selectors = "\n".join(elements["selector"])
     if (masked := redactor.mask_known(selectors)) == selectors:
         return elements

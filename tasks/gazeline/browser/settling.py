@@ -8,6 +8,7 @@ from typing import Any
 from gazeline.browser.options import CaptureOptions
 from gazeline.browser.tab import Tab
 from gazeline.browser.traffic import DATA, NEVER_CAME
+from gazeline.errors import ItemError
 
 CLOCK_STEP_MS = 250
 AFTERMATH_MS, AFTERMATHS = 250, 2
@@ -24,6 +25,8 @@ class NavigatedError(Exception):
 class Settler:
     def __init__(self, tab: Tab, options: CaptureOptions, limit: asyncio.Timeout) -> None:
         self.notes: list[str] = []
+        self.is_lively = False
+        """A timer is soon due, so a later moment might show something else."""
         self.document = -1
         """The number of the navigation that is being captured."""
         self._tab, self._timeout_s, self._limit = tab, options.timeout_s, limit
@@ -73,6 +76,7 @@ class Settler:
         advance = f"window[Symbol.for('gazeline.advance')]?.({CLOCK_STEP_MS}, {limit})"
         while self._clock_ms < limit and (step := await self._tab.evaluate(advance)):
             self._clock_ms, fired = step["now"], fired + step["fired"]
+            self.is_lively = step.get("is_lively", self.is_lively)
             await self.quiet()
             if self.is_out_of_time:
                 self.notes.append("The page was still busy when its time ran out.")
@@ -126,8 +130,9 @@ class Settler:
 
     async def quiet(self) -> None:
         await self._tab.traffic.quiet(self._timeout_s, self._until)
-        if not self._tab.traffic.loaded:
+        while not self._tab.traffic.loaded:
             await self._do_without()
+            await self._tab.traffic.quiet(self._timeout_s, self._until)
         self.check_same_document()
 
     def check_same_document(self) -> None:
@@ -167,6 +172,12 @@ class Settler:
             while traffic.navigations == document:
                 await asyncio.sleep(0.01)
             raise NavigatedError
+        if await tab.evaluate("document.readyState") == "loading":
+            # Stopping now would leave half a page.
+            if self.is_out_of_time:
+                raise ItemError("timeout", "Only a part of the page's HTML came in time.", "item")
+            await asyncio.sleep(0.1)
+            return
         traffic.loaded = True
         for request in traffic.open_requests():
             request.error = request.error or NEVER_CAME

@@ -27,7 +27,7 @@ def _scripts(*names: str) -> str:
 
 _IN_THE_PAGE = f"{{{_scripts('channels', 'clock')}}}"
 _TOOLS = _scripts("tree", "selectors", "visibility", "elements", "watched", "settle", "scrolling")
-_TOOLS += _scripts("banners", "survey", "document")
+_TOOLS += _scripts("covers", "traits", "banners", "survey", "document")
 _STEP_TOOLS = _scripts("steps")
 
 

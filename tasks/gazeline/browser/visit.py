@@ -15,16 +15,26 @@ from gazeline.regions.boxes import BOX
 
 # In the order in which scripts/elements.js gives them, after `screen`.
 ELEMENT_SCHEMA = pl.Schema(
-    {
-        "screen": pl.Int32,
-        **dict.fromkeys(("selector", "tag", "role", "text"), pl.String),
-        **dict.fromkeys((*BOX, *(f"content_{name}" for name in BOX)), pl.Float64),
-        "has_id_or_class": pl.Boolean,
-        "inline": pl.Boolean,
-        # An element's descendants are those whose `start` lies between its `start` and `end`.
-        "start": pl.Int32,
-        "end": pl.Int32,
-    }
+    dict[str, Any](
+        {
+            "screen": pl.Int32,
+            **dict.fromkeys(("selector", "tag", "role", "text"), pl.String),
+            **dict.fromkeys((*BOX, *(f"content_{name}" for name in BOX)), pl.Float64),
+            "has_id_or_class": pl.Boolean,
+            "inline": pl.Boolean,
+            # An element's descendants are those whose `start` lies between its `start` and `end`.
+            "start": pl.Int32,
+            "end": pl.Int32,
+            # Captures of version 1 lack the rest.
+            "label": pl.String,  # A name for what has no text.
+            "slot": pl.String,  # The same for like parts of cards, or of pages of a template.
+            "condition": pl.String,  # `disabled`, `broken` or empty.
+            "is_backdrop": pl.Boolean,  # A container with a picture as its background.
+            # Boxes from its content's corner: of its words, and of any lid with its opacity in %.
+            "ink": pl.List(pl.Int32),
+            "covers": pl.List(pl.List(pl.Int32)),
+        }
+    )
 )
 
 
@@ -98,6 +108,10 @@ class Capture:
     script_errors: list[str] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict, repr=False)
     """Each link as it is, and without its secrets."""
+    template: str = ""
+    is_lively: bool = False
+    unseen: dict[str, str] = field(default_factory=dict, repr=False)
+    """What lies on the screen `covered` or `invisible`, by its words or else its slot."""
     is_local: bool = False
     """It is on a private host that the user named."""
 

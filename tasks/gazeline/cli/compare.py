@@ -29,7 +29,9 @@ def compare(
     runs, baseline = {run.id for run in finished_runs(Store.at(out))}, before
     settings["journeys"] = []
     if before not in runs:
-        first = run_to_the_end("pages", [before], out, settings | {"watches": []}, config=config)
+        first = run_to_the_end(
+            "pages", [before], out, settings | {"watches": [], "webhook": ""}, config=config
+        )
         run, record = first.request.run, first.record()
         if record["items"] == record["items_failed"]:
             [failure], _ = first_failures(run, 1)

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from gazeline.cli.approve import approve
 from gazeline.cli.compare import compare
 from gazeline.cli.dashboard import dashboard
 from gazeline.cli.demo import demo
@@ -42,7 +43,7 @@ def _app(words: Container[str]) -> typer.Typer:
     app.command()(with_flags(compare, (own for own in of_pages if own.name not in SET_BY_COMPARE)))
     for_retry = (own for own in of_pages if own.group == "Running" or own.name == "timeout_s")
     app.command()(with_flags(retry, for_retry))
-    for other in (dashboard, detectors, report, prune, demo, doctor):
+    for other in (approve, dashboard, detectors, report, prune, demo, doctor):
         app.command()(other)
     app.add_typer(train, name="train")
     app.callback()(gazeline)

@@ -67,6 +67,8 @@ def _preview(plan: Pruning, list_files: bool) -> None:
     runs = f"{counted(len(plan.runs), 'run')} started before {plan.before:%Y-%m-%d %H:%M %Z}"
     amount = f"{counted(files.count, 'file')} ({decimal(files.size_bytes)})"
     say(f"To drop: {runs}, and {amount} that no other run uses.")
+    if plan.approved:
+        say(f"Kept, because approved: {', '.join(plan.approved)}.")
     if plan.scraps:
         say(f"Also {counted(len(plan.scraps), 'leftover')} of earlier commands in _staging/.")
     if plan.at_work and plan.files.count:

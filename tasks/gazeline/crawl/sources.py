@@ -26,11 +26,12 @@ HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
 CATALOGUE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".list", ".urls")
 SITEMAP_PREFIX = "sitemap:"
 _URL_HEADINGS = "urls, page url, address, link, loc, source, path, file, page, website, site"
+_WATCH_LIMITS = ("min_share", "max_rank", "min_contrast", "watch_text", "watch_enabled")
 COLUMNS = {
     "url": _URL_HEADINGS.split(", "),
     "viewport": ("viewports",),
     "watch": ("watch selector",),
-    **dict.fromkeys(("wait_for", "hide", "min_share", "max_rank"), ()),
+    **dict.fromkeys(("wait_for", "hide", *_WATCH_LIMITS), ()),
 }
 _OTHER_SUFFIXES = (".xml", ".gz", ".pdf", ".xlsx", ".json")
 _FILE_SUFFIXES = (*HTML_SUFFIXES, *IMAGE_SUFFIXES, *CATALOGUE_SUFFIXES, *_OTHER_SUFFIXES)
@@ -166,15 +167,21 @@ def _with_options(source: Source, row: Row) -> Source:
     try:
         viewports = tuple(viewport_names([cells["viewport"]])) if "viewport" in cells else ()
     except InputError as error:
-        return failed(source.given, ItemError("bad_input", str(error)))
+        return replace(failed(source.given, ItemError("bad_input", str(error))), watch=_watch(row))
     wait_for, hide = cells.get("wait_for"), cells.get("hide")
     return replace(source, viewports=viewports, wait_for=wait_for, hide=hide, watch=_watch(row))
 
 
 def _watch(row: Row) -> Watch | None:
     """A watch that cannot be read stops the run: passing over it would look like a pass."""
-    limits = {name: row.cells[name] for name in ("min_share", "max_rank") if name in row.cells}
+    limits = {
+        name.removeprefix("watch_"): row.cells[name] for name in _WATCH_LIMITS if name in row.cells
+    }
     if "watch" not in row.cells:
+        if limits:
+            raise row.error(
+                f"{next(iter(limits))} is for a watch. Put its selector in a column called `watch`."
+            )
         return None
     try:
         return Watch.model_validate({"selector": row.cells["watch"], **limits})

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from gazeline.elements.changes import HAS_OWN_NAME
+from gazeline.elements.matching import match_elements, once_each
 from gazeline.pipelines.pages.tables import ELEMENTS, PAGES
 from gazeline.store.reading import run_records, scan_runs
 from gazeline.store.run import Run
@@ -39,26 +39,28 @@ def page_history(store: Store, page_id: str) -> pl.DataFrame:
     )
     latest = nights.sort("night").tail(HISTORY_RUNS).collect()
     elements = scan_runs(store, latest["run_id"].to_list(), ELEMENTS).filter(page_id=page_id)
-    own = elements.select(
-        "run_id", "screen", "selector", "role", "text", "attention_share", "rank"
-    ).collect()
-    return latest.join(own, "run_id", how="left")
+    is_described = col("described").fill_null(False)
+    words = pl.when(is_described).then(pl.lit("")).otherwise("text")
+    return latest.join(elements.collect().with_columns(words=words), "run_id", how="left")
 
 
 def element_history(history: pl.DataFrame, element: dict[str, Any]) -> pl.DataFrame:
-    """One row for each night, with a null share where the element was not there."""
-    same_selector, same_role = (
-        col("selector") == element["selector"],
-        col("role") == element["role"],
-    )
-    same_text = (col("text") == element["text"]) & same_role
-    evidence = (
-        4 * (same_selector & HAS_OWN_NAME)
-        + 2 * (same_text & ((col("text") != "") | same_selector))
-        + (same_selector & same_role)
-    )
-    found = history.filter(evidence > 0).sort(-evidence, "screen").unique("run_id", keep="first")
+    """One row for each night, with a null share where the element was not there.
+
+    It is followed from night to night, so it may change a little on each.
+    """
     nights = history.select("run_id", "night", "model").unique().sort("night")
-    return nights.join(
-        found["run_id", "attention_share", "rank"], "run_id", how="left", maintain_order="left"
-    )
+    ids = nights["run_id"].to_list()
+    seen = {own: once_each(history.filter(run_id=own).drop_nulls("selector")) for own in ids}
+    start = ids.index(element["run_id"]) if element["run_id"] in ids else len(ids) - 1
+    found = [pl.DataFrame(schema=history.schema)]
+    for way in (ids[start::-1], ids[start:]) if ids else ():
+        known = seen[ids[start]]
+        at = known["selector"].index_of(element["selector"])
+        for run_id in way:
+            old, new = match_elements(known, seen[run_id])
+            if at in old:
+                known, at = seen[run_id], int(new[old == at][0])
+                found.append(known[at])
+    shares = pl.concat(found).unique("run_id")["run_id", "attention_share", "rank"]
+    return nights.join(shares, "run_id", how="left", maintain_order="left")

@@ -16,7 +16,7 @@ COLOURS = {"appeared": (0, 133, 102), "gained": (0, 133, 102), "moved": marks.OT
 def change_map(
     heatmaps: Sequence[Rgb], tops_px: Sequence[int], titles: Sequence[str], changes: pl.DataFrame
 ) -> Rgb:
-    """`changes` are rows of `element_changes`, the largest first. Each has one number on both."""
+    """`changes` are rows of `element_changes`, the main one first. Each has one number on both."""
     height, width = max(map(len, heatmaps)), sum(heatmap.shape[1] for heatmap in heatmaps)
     canvas = np.full(
         (height + HEADING_PX + GAP_PX, width + 3 * GAP_PX, 3), (243, 244, 248), np.uint8
@@ -45,7 +45,8 @@ def _marked(picture: Rgb, top_px: int, changes: pl.DataFrame, side: str) -> Rgb:
     for (left, top, right, _), row in shown:
         change, share = row["change"], f"{row[f'share_{side}']:.1%}"
         before = f"vanished, had {share}" if change == "vanished" else f"had {share}"
-        words = f"{row['number']}.  " + (before if side == "before" else f"{change}, now {share}")
+        what = row["reason"] if change == "vanished" else change.replace("_", " ")
+        words = f"{row['number']}.  " + (before if side == "before" else f"{what}, now {share}")
         width = marks.text_width(words, 17, 700) + 14
         # Beside a small box, where it covers no neighbour above.
         x, y = (right + 5, top - 3) if right - left < 220 else (left - 4, top - LABEL_PX - 3)

@@ -1,131 +1,351 @@
-"""Find the same elements on two captures of a page, and say which have changed."""
+"""Say which elements differ between two captures of a page, and how that came about."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from polars import col, lit, when
 
+from gazeline.elements.matching import HAS_OWN_NAME, match_elements, once_each
+from gazeline.elements.texts import broken_token, differ_in_figures, squeezed
 from gazeline.inputs.images import Rgb
-from gazeline.regions.boxes import BOX, boxes_of, pixel_corners
+from gazeline.regions.boxes import BOX
 
-MOST_ELEMENTS = 4000
 LEAST_RELATIVE_CHANGE = 0.2
-# What speaks for a pair, the surest first. Place and size are each worth 1.
-SAME_ID, SAME_TEXT, SAME_LOOKS = 20, 10, 4
-NEAR_PX, LOOKS_TOLERANCE = 60, 10
-HAS_OWN_NAME = col("selector").str.contains(r"^(.* >> )?#[^ ]+$") | (col("role") == "region")
+REPEATED_FROM = 3
+SWAPPED_FROM = 14  # levels of 255, on average, once a change of brightness is allowed for
+MOST_BROKEN_LINES = 20
+_READ = [
+    "selector",
+    "tag",
+    "role",
+    "text",
+    "words",
+    "screen",
+    "rank",
+    "slot",
+    "condition",
+    "start",
+    "end",
+]
+_READ += [
+    "is_seen",
+    "is_faint",
+    "visible_share",
+    "attention_share",
+    *BOX,
+    *(f"content_{name}" for name in BOX),
+]
+
+Element = dict[str, Any]
 
 
-def element_changes(
-    before: pl.DataFrame, after: pl.DataFrame, images: tuple[Rgb, Rgb], min_change: float
-) -> pl.DataFrame:
-    """From the scored elements of each capture. Only those that either has ranked are reported."""
-    sides = [_once_each(before), _once_each(after)]
-    if max(map(len, sides)) > MOST_ELEMENTS:  # Every pair is weighed, so the last screenfuls go.
-        screens = min(
-            side["screen"].sort()[MOST_ELEMENTS] for side in sides if len(side) > MOST_ELEMENTS
+@dataclass(frozen=True)
+class View:
+    """One capture, scored."""
+
+    elements: pl.DataFrame
+    image: Rgb
+    text: str = ""
+    """Of the whole page, on the screen or not."""
+    unseen: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def distinct(self) -> pl.DataFrame:
+        return once_each(self.elements)
+
+    @cached_property
+    def rows(self) -> list[Element]:
+        return self.distinct.select(*_READ, has_own_name=HAS_OWN_NAME).to_dicts()
+
+    @cached_property
+    def slots(self) -> Counter[str | None]:
+        return Counter(row["slot"] for row in self.rows if row["slot"] and row["is_seen"])
+
+    def count(self, words: str) -> int:
+        """How often the page has them."""
+        return self._squeezed.count(squeezed(words)) if words else 0
+
+    def why_unseen(self, element: Element) -> str | None:
+        return self._unseen.get(squeezed(element["words"])) or self._unseen.get(element["slot"])
+
+    @cached_property
+    def _squeezed(self) -> str:
+        return squeezed(self.text)
+
+    @cached_property
+    def _unseen(self) -> dict[str, str]:
+        return {squeezed(words): why for words, why in self.unseen.items()}
+
+
+@dataclass
+class Change:
+    change: str
+    reason: str | None
+    before: Element | None
+    after: Element | None
+    is_repeated: bool = False
+    """It is one of several alike, as in a list of cards."""
+
+    @property
+    def element(self) -> Element:
+        """As it was last known."""
+        return (self.before if self.change == "vanished" else self.after) or {}
+
+    @property
+    def shares(self) -> list[float]:
+        return [own["attention_share"] if own else 0 for own in (self.before, self.after)]
+
+
+class Comparison:
+    def __init__(self, before: View, after: View) -> None:
+        self.before, self.after = before, after
+        old, new = match_elements(before.distinct, after.distinct, (before.image, after.image))
+        pairs = sorted(zip(old.tolist(), new.tolist(), strict=True))
+        kept = [
+            (a, b) for a, b in pairs if not self._only_share_a_place(before.rows[a], after.rows[b])
+        ]
+        self.pairs = [(before.rows[a], after.rows[b]) for a, b in kept]
+        self._gone, self._come = (
+            [
+                view.rows[at]
+                for at in sorted(set(range(len(view.rows))) - {pair[side] for pair in kept})
+            ]
+            for side, view in enumerate((before, after))
         )
-        sides = [side.filter(col("screen") < screens) for side in sides]
-    old, new = match_elements(sides[0], sides[1], images)
-    pairs = pl.DataFrame(
-        {"at_before": old, "at_after": new}, {"at_before": pl.UInt32, "at_after": pl.UInt32}
-    )
-    for side, ending in zip(sides, ("_before", "_after"), strict=True):
-        box = (col(f"content_{name}").alias(name) for name in BOX)
-        own = side.select(
-            "selector", "role", "text", "screen", "rank", *box, share="attention_share"
+
+    def changes(self, min_change: float) -> list[Change]:
+        """Of the elements that either capture ranks, and broken text anywhere."""
+        found = [self._of_pair(old, new, min_change) for old, new in self.pairs]
+        gone = _unmatched(self._gone, self.before, self.after, self.pairs)
+        come = _unmatched(self._come, self.after, self.before, [pair[::-1] for pair in self.pairs])
+        found += [Change("vanished", reason, old, None) for old, reason in gone]
+        for new, reason in come:
+            reason = {"removed": "added", "off_screen": "on_screen"}.get(reason, "shown")
+            is_broken = reason == "added" and broken_token("", new["words"])
+            found.append(Change("appeared", "broken" if is_broken else reason, None, new))
+        changes = [
+            own
+            for own in found
+            if own and any(side and side["rank"] for side in (own.before, own.after))
+        ]
+        for change in changes:
+            view = self.before if change.change == "vanished" else self.after
+            change.is_repeated = view.slots[change.element["slot"]] >= REPEATED_FROM
+        self._mark_reordered(changes)
+        at_the_edge = (
+            own.reason in ("off_screen", "on_screen")
+            and own.element["role"] in ("text", "link")
+            and max(own.shares) < min_change
+            for own in changes
         )
-        numbered = own.with_row_index("at").select(pl.all().name.suffix(ending))
-        pairs = pairs.join(numbered, f"at{ending}", how="full", coalesce=True)
-    step = col("share_after").fill_null(0) - col("share_before").fill_null(0)
-    large = step.abs() >= pl.max_horizontal(
-        LEAST_RELATIVE_CHANGE * pl.max_horizontal("share_before", "share_after"), min_change
+        changes = [] if all(at_the_edge) else changes
+        return changes + list(self._broken_lines(changes))
+
+    def _only_share_a_place(self, old: Element, new: Element) -> bool:
+        """One was removed and the next moved up, or one was put before the other."""
+        a, b = squeezed(old["words"]), squeezed(new["words"])
+        if a in b or b in a or (old["has_own_name"] and old["selector"] == new["selector"]):
+            return False
+        stays, was_there = (
+            _stays(old, self.before, self.after),
+            _stays(new, self.after, self.before),
+        )
+        is_hidden = self.after.why_unseen(old) and not self.before.why_unseen(old)
+        is_listed = self.before.slots[old["slot"]] >= REPEATED_FROM and old["slot"] == new["slot"]
+        is_other = stays and was_there and old["slot"] != new["slot"]
+        return is_other or (stays != was_there and bool(is_hidden or not is_listed))
+
+    def _of_pair(self, old: Element, new: Element, min_change: float) -> Change | None:
+        def change(name: str, reason: str | None = None) -> Change:
+            return Change(name, reason, old, new)
+
+        if not new["is_seen"]:
+            return change(
+                "vanished",
+                "covered"
+                if (new["visible_share"] or 1) < 1 or not new["is_faint"]
+                else "invisible",
+            )
+        if not old["is_seen"]:
+            return change("appeared", "shown")
+        conditions = old["condition"], new["condition"]
+        if conditions == ("", "broken"):
+            return change("vanished", "broken")
+        is_disabled = conditions == ("", "disabled")
+        if (
+            old["words"] != new["words"]
+            and new["role"] not in ("image", "media", "region")
+            and (reason := self._reworded(old, new))
+        ):
+            return change(
+                "text_changed", "disabled" if is_disabled and reason != "broken" else reason
+            )
+        if is_disabled or conditions == ("disabled", ""):
+            return change("disabled" if is_disabled else "enabled")
+        if new["role"] == "image" and (old["rank"] or new["rank"]) and self._is_swapped(old, new):
+            return change("picture_changed")
+        if old["screen"] != new["screen"]:
+            return change("moved")
+        shares = old["attention_share"], new["attention_share"]
+        if abs(shares[1] - shares[0]) >= max(LEAST_RELATIVE_CHANGE * max(shares), min_change):
+            return change("gained" if shares[1] > shares[0] else "lost")
+        return None
+
+    def _reworded(self, old: Element, new: Element) -> str | None:
+        """None where only more or less of the same text is in view."""
+        a, b = old["words"], new["words"]
+        if squeezed(a) == squeezed(b):
+            return None
+        counts = [(self.before.count(words), self.after.count(words)) for words in (a, b)]
+        if (
+            new["role"] != "field"
+            and new["tag"] != "input"
+            and self.after.text
+            and all(then == now for then, now in counts)
+        ):
+            is_other = counts[0][0] and counts[1][0] and a not in b and b not in a
+            return "reordered" if is_other else None
+        return (
+            "broken" if broken_token(a, b) else "figures" if differ_in_figures(a, b) else "reworded"
+        )
+
+    def _is_swapped(self, old: Element, new: Element) -> bool:
+        """By the part of the picture that both captures show."""
+        if abs((old["visible_share"] or 1) - (new["visible_share"] or 1)) > 0.05:
+            return False
+        boxes = [
+            np.array([[own[prefix + name] for name in BOX] for prefix in ("", "content_")])
+            for own in (old, new)
+        ]
+        start = np.max([(shown[:2] - whole[:2]) / whole[2:] for whole, shown in boxes], axis=0)
+        end = np.min(
+            [(shown[:2] + shown[2:] - whole[:2]) / whole[2:] for whole, shown in boxes], axis=0
+        )
+        cells = []
+        for (whole, _), view in zip(boxes, (self.before, self.after), strict=True):
+            (left, top), (right, bottom) = (
+                (whole[:2] + own * whole[2:]).round().clip(0).astype(int) for own in (start, end)
+            )
+            if min((pixels := view.image[top:bottom, left:right]).shape[:2]) < 16:
+                return False
+            cells.append(
+                cv2.resize(pixels, (8, 8), interpolation=cv2.INTER_AREA).ravel().astype(float)
+            )
+        a, b = (own - own.mean() for own in cells)
+        gain = np.clip(a @ b / max(a @ a, 1), 0.3, 3)
+        return bool(
+            np.abs(b - gain * a).mean() > SWAPPED_FROM * min(1, gain)
+            or (a.std() + b.std() < 10 and abs(cells[0].mean() - cells[1].mean()) > 160)
+        )
+
+    def _mark_reordered(self, changes: list[Change]) -> None:
+        """Once a list is seen to be in another order, that explains what happens within lists."""
+        places = defaultdict(list)
+        for old, new in self.pairs:
+            if (
+                old["words"] == new["words"] != ""
+                and self.after.slots[new["slot"]] >= REPEATED_FROM
+            ):
+                places[new["slot"]].append((new["words"], new["screen"], new["start"]))
+        unique = (
+            [place[1:] for place in own]
+            for own in places.values()
+            if len({place[0] for place in own}) == len(own)
+        )
+        left, entered = (
+            {own.element["slot"] for own in changes if own.is_repeated and own.reason == reason}
+            for reason in ("off_screen", "on_screen")
+        )
+        if (
+            left & entered
+            or any(own != sorted(own) for own in unique)
+            or any(own.reason == "reordered" for own in changes)
+        ):
+            for change in changes:
+                is_passive = (
+                    change.reason in (None, "off_screen", "on_screen")
+                    and "abled" not in change.change
+                )
+                was_there = change.reason in ("reworded", "figures") and self.before.count(
+                    change.element["words"]
+                )
+                # A badge or an old price is on some cards only, and goes where its card goes.
+                is_carried = change.reason in ("off_screen", "on_screen") and change.element[
+                    "role"
+                ] in ("text", "link")
+                slot = change.element["slot"]
+                is_exchanged = change.reason in ("removed", "added") and change.element["role"] in (
+                    "image",
+                    "media",
+                    "icon",
+                )
+                is_passive |= is_exchanged and 2 * self.after.slots[slot] > self.before.slots[slot]
+                if is_carried or (change.is_repeated and (is_passive or was_there)):
+                    change.reason = "reordered"
+
+    def _broken_lines(self, known: list[Change]) -> Iterator[Change]:
+        """Broken text in what has no rank, or lies below the captured screenfuls."""
+        told = squeezed(" ".join(own.element["words"] for own in known if own.reason == "broken"))
+        old_lines, count = set(self.before.text.splitlines()), 0
+        had = Counter(
+            broken_token("", line) for line in old_lines - set(self.after.text.splitlines())
+        )
+        for line in dict.fromkeys(self.after.text.splitlines() if self.before.text else ()):
+            token = None if line in old_lines else broken_token("", line)
+            if (
+                token
+                and not had[token]
+                and squeezed(token) not in told
+                and (count := count + 1) <= MOST_BROKEN_LINES
+            ):
+                words = " ".join(line.split())[:500]
+                element = dict.fromkeys(_READ) | {
+                    "selector": f"body ({count})",
+                    "role": "text",
+                    "attention_share": 0.0,
+                }
+                yield Change(
+                    "text_changed", "broken", None, element | {"text": words, "words": words}
+                )
+
+
+def _stays(element: Element, own: View, other: View) -> bool:
+    """Whether the other capture's page has its words as often."""
+    return 0 < own.count(element["words"]) <= other.count(element["words"])
+
+
+def _unmatched(
+    elements: list[Element], own: View, other: View, pairs: list[tuple[Element, Element]]
+) -> Iterator[tuple[Element, str]]:
+    """Why the other capture lacks each: `removed`, `off_screen`, `covered` or `invisible`."""
+    ranked = [element for element in elements if element["rank"]]
+    tops = np.array([[side["y"] for side in pair] for pair in pairs if pair[0]["rank"]] or [[0, 0]])
+    bottom = len(other.image)
+    off_from = min(
+        (
+            element["y"]
+            for element in ranked
+            if _stays(element, own, other) and not other.why_unseen(element)
+        ),
+        default=np.inf,
     )
-    change = (
-        when(col("share_before").is_null()).then(lit("appeared"))
-        .when(col("share_after").is_null()).then(lit("vanished"))
-        .when(col("screen_before") != col("screen_after")).then(lit("moved"))
-        .when(large).then(when(step > 0).then(lit("gained")).otherwise(lit("lost")))
-    )  # fmt: skip
-    latest = (
-        pl.coalesce(f"{name}_after", f"{name}_before").alias(name)
-        for name in ("selector", "role", "text")
-    )
-    return (
-        pairs.filter(pl.any_horizontal(col("rank_before", "rank_after").is_not_null()))
-        .with_columns(*latest, change=change, share_change=step)
-        .drop_nulls("change")
-        .sort(-col("share_change").abs(), "selector", "change")
-    )
-
-
-def match_elements(
-    before: pl.DataFrame, after: pl.DataFrame, images: tuple[Rgb, Rgb]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The rows of each that are one element.
-
-    A selector alone is weak evidence, because a new sibling hands it on to another element.
-    """
-    from scipy.optimize import linear_sum_assignment
-
-    def same(value: pl.Expr) -> NDArray[np.bool_]:
-        """Null is the same as nothing."""
-        both = pl.concat([side.select(value) for side in (before, after)]).to_series()
-        codes = both.rank("dense").cast(pl.Float32).to_numpy()
-        return np.asarray(codes[: len(before), None] == codes[len(before) :])
-
-    role, selector = col("role"), col("selector")
-    same_id, same_role = (
-        same(when(HAS_OWN_NAME).then(selector)),
-        same(role.replace("button", "link")),
-    )
-    same_text = same(when(col("text") != "").then("text"))
-    wordless = same(when(col("text") == "").then(0))
-    a, b = (boxes_of(side, "content_").astype(np.float32) for side in (before, after))
-    size = np.exp(-_distances(np.log1p(a[:, 2:]), np.log1p(b[:, 2:])))
-    near = np.exp(-_distances(a[:, :2], b[:, :2]) / NEAR_PX)
-    looks = np.exp(
-        -_distances(_thumbnails(a, images[0]), _thumbnails(b, images[1])) / (27 * LOOKS_TOLERANCE)
-    )
-    same_selector = same(selector)
-    evidence = (
-        SAME_ID * same_id + SAME_TEXT * same_text + SAME_LOOKS * looks * wordless
-        + size + near + same_role + 0.5 * same_selector
-    )  # fmt: skip
-    in_place = (
-        (near * size > 0.5) | (same_selector & (size > 0.3)) | (wordless & (looks * size > 0.5))
-    )
-    evidence *= same_id | same_text | (same_role & in_place)
-    old, new = linear_sum_assignment(evidence, maximize=True)
-    paired = evidence[old, new] > 0
-    return old[paired], new[paired]
-
-
-def _once_each(elements: pl.DataFrame) -> pl.DataFrame:
-    """An element counts on the first screenful that ranks it. Wrappers are left out."""
-    unranked = col("rank").is_null()
-    return (
-        elements.filter(~unranked | (col("role") != "container"))
-        .sort(unranked, "screen", "rank", maintain_order=True)
-        .unique("selector", keep="first", maintain_order=True)
-    )
-
-
-def _distances(a: NDArray[np.float32], b: NDArray[np.float32]) -> NDArray[np.float32]:
-    from scipy.spatial.distance import cdist
-
-    return np.asarray(cdist(a, b, "cityblock"), np.float32)
-
-
-def _thumbnails(boxes: NDArray[np.float32], image: Rgb) -> NDArray[np.float32]:
-    """The colours of each box, in three by three cells."""
-    cells = np.zeros((len(boxes), 27), np.float32)
-    for at, (left, top, right, bottom) in enumerate(
-        pixel_corners(boxes.astype(float), image.shape[1], len(image))
-    ):
-        if right > left and bottom > top:
-            cells[at] = cv2.resize(
-                image[top:bottom, left:right], (3, 3), interpolation=cv2.INTER_AREA
-            ).ravel()
-    return cells
+    for element in ranked:
+        nearest = tops[np.abs(tops[:, 0] - element["y"]).argmin()]
+        is_pushed = element["y"] + nearest[1] - nearest[0] >= bottom - 8
+        why = other.why_unseen(element)
+        if why and why != own.why_unseen(element) and not is_pushed:
+            yield element, why
+        elif element["role"] not in ("image", "media", "field") and own.count(element["words"]):
+            yield element, "off_screen" if _stays(element, own, other) else "removed"
+        else:  # The page's text does not have it, so its neighbours must tell.
+            yield (
+                element,
+                "off_screen"
+                if is_pushed or off_from <= element["y"] + element["height"]
+                else "removed",
+            )

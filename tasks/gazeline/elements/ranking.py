@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gazeline.elements.backdrops import BACKDROP_FROM, ICON_BELOW_PX, PICTURES
 from gazeline.regions.boxes import (
     Boxes,
     Mask,
@@ -23,24 +24,21 @@ At 0 the largest block of text would always win, and at 1 the smallest icon.
 """
 SMALLEST_SIDE_PX = 6
 SMALLEST_SHAPE_PX = 24
-ICON_BELOW_PX = 64
-BACKDROP_FROM = 1 / 3  # of the screen
 LAYERED_FROM = 0.6  # of the smaller box
-PICTURES = ("image", "media")
 
 
 def attention_scores(
-    saliency: Map, boxes: Boxes
+    saliency: Map, boxes: Boxes, covered: NDArray[np.float64] | float = 0
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each box's score, and its share of the map's area."""
+    """Each box's score, and its share of the map's area. `covered` is attention that others get."""
     measured = score_boxes(saliency, boxes)
     discount = (np.maximum(measured.area_px, 1) / saliency.size) ** SIZE_DISCOUNT
-    return measured.total / discount, measured.area_px / saliency.size
+    return np.maximum(measured.total - covered, 0) / discount, measured.area_px / saliency.size
 
 
 def design_ranking(elements: pl.DataFrame, saliency: Map) -> tuple[NDArray[np.float64], pl.Series]:
     content = boxes_of(elements, "content_")
-    scores, area = attention_scores(saliency, content)
+    scores, area = attention_scores(saliency, content, elements["covered_attention"].to_numpy())
     role = elements["role"].to_numpy()
     if (role == "region").all():
         return scores, rank_boxes(scores, area > 0)
@@ -49,14 +47,17 @@ def design_ranking(elements: pl.DataFrame, saliency: Map) -> tuple[NDArray[np.fl
     edges = corners(content)
     size_px = content[:, 2] * content[:, 3]
     solid = np.isin(role, (*PICTURES, "shape"))
+    is_ground = elements["is_ground"].to_numpy()
 
     def nested(pick: int) -> Mask:
-        kin = (start < end[pick]) & (start[pick] < end)
+        is_apart = is_ground | is_ground[pick]
+        kin = (start < end[pick]) & (start[pick] < end) & ~is_apart
         if not solid[pick]:
             return np.asarray(kin)
         # Layers of one picture, such as a chart's canvases, are one thing to the eye.
         shared = overlap_px(edges, edges[pick])
-        layered = solid & (shared > LAYERED_FROM * np.minimum(size_px, size_px[pick]))
+        sizes = np.maximum(size_px, size_px[pick]), np.minimum(size_px, size_px[pick])
+        layered = solid & (shared > LAYERED_FROM * np.where(is_apart, *sizes))
         return np.asarray(kin | layered)
 
     return scores, rank_boxes(scores, _eligible(elements, area, saliency.shape[1]), nested)
@@ -93,19 +94,13 @@ def _eligible(elements: pl.DataFrame, area: NDArray[np.float64], width: int) -> 
     speck = side < np.where(role == "shape", SMALLEST_SHAPE_PX, SMALLEST_SIDE_PX)
     eligible = ~(wrapper | part | speck)
 
-    # A picture with the headline or a button on it is their background.
-    for ground in np.flatnonzero(eligible & (photo | (role == "shape"))):
-        on_it = eligible & contains(edges[ground], edges, slack_px=1)
-        on_it[ground] = False
-        large = area[ground] >= BACKDROP_FROM
-        if role[ground] == "shape":
-            band = content[ground, 2] >= width
-            eligible[ground] = not (large or band or on_it.any())
-        else:
-            eligible[ground] = not (
-                on_it & (heading | control | (large & (text | clickable)))
-            ).any()
+    # A plain box that is large, or has something on it, is a background.
+    for shape in np.flatnonzero(eligible & (role == "shape")):
+        on_it = eligible & contains(edges[shape], edges, slack_px=1)
+        on_it[shape] = False
+        is_band = content[shape, 2] >= width
+        eligible[shape] = not (area[shape] >= BACKDROP_FROM or is_band or on_it.any())
     # A caption or a badge on a picture that is ranked belongs to that picture.
-    for whole in np.flatnonzero(eligible & photo):
-        eligible &= picture | ~contains(edges[whole], edges, slack_px=1)
+    for whole in np.flatnonzero(eligible & photo & ~elements["is_ground"].to_numpy()):
+        eligible &= picture | control | ~contains(edges[whole], edges, slack_px=1)
     return np.asarray(eligible)

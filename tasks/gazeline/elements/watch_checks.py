@@ -6,6 +6,8 @@ import polars as pl
 from polars import col
 
 from gazeline.browser.visit import SelectorMatches
+from gazeline.elements.changes import Comparison, Element
+from gazeline.elements.texts import squeezed
 from gazeline.elements.watches import Watch
 
 MOST_MATCHES = 200
@@ -20,30 +22,66 @@ def check_watch(
         if not spans and (elements["role"] != "region").any():
             return {"status": "not_checked"}
         found = {"matches": len(spans), "spans": list(map(list, spans))}
-    if not found["spans"]:
+    first = found["spans"][:MOST_MATCHES]
+    judged = [_judged(watch, own) for span in first if (own := _measure(elements, *span))]
+    if not judged:
         status = {None: "bad_selector", 0: "no_match"}.get(found["matches"], "hidden")
         return {"status": status, "matches": found["matches"]}
-    judged = [_judged(watch, _measure(elements, *span)) for span in found["spans"][:MOST_MATCHES]]
     best = max(
         judged, key=lambda row: (row["status"] == "ok", -row["screen"], row["attention_share"])
     )
     return best | {"matches": found["matches"]}
 
 
+def is_replaced(
+    before: SelectorMatches | None, after: SelectorMatches | None, comparison: Comparison
+) -> bool:
+    """Whether a selector's one element has gone, and a neighbour now matches in its place."""
+    if not (before and after and before["matches"] == after["matches"] == 1):
+        return False
+    ends = [(is_within(old, before), is_within(new, after)) for old, new in comparison.pairs]
+    stayed = any(was_in for was_in, _ in ends)
+    return bool(before["spans"]) and not stayed and (False, True) in ends
+
+
+def is_within(element: Element, found: SelectorMatches) -> bool:
+    """Whether it is one of a selector's matches, or a part of one."""
+    return any(
+        screen == element["screen"] and start <= element["start"] < end
+        for screen, start, end in found["spans"]
+    )
+
+
 def _judged(watch: Watch, measured: dict[str, Any]) -> dict[str, Any]:
-    low_share = measured["attention_share"] < (watch.min_share or 0)
-    low_rank = watch.max_rank and (measured["rank"] or watch.max_rank + 1) > watch.max_rank
-    return measured | {"status": "low_share" if low_share else "low_rank" if low_rank else "ok"}
+    faults = {
+        "disabled": measured.pop("is_disabled") and watch.enabled,
+        "wrong_text": squeezed(watch.text or "") not in squeezed(measured["text"]),
+        "low_contrast": (measured["contrast"] or 1) < (watch.min_contrast or 1),
+        "low_share": measured["attention_share"] < (watch.min_share or 0),
+        "low_rank": watch.max_rank and (measured["rank"] or watch.max_rank + 1) > watch.max_rank,
+    }
+    status = next((name for name, is_at_fault in faults.items() if is_at_fault), "ok")
+    return measured | {"status": status, "text": measured["text"][:200]}
 
 
-def _measure(elements: pl.DataFrame, screen: int, start: int, end: int) -> dict[str, Any]:
-    """Its rank is the best among itself, its parts, and what it is a part of."""
+def _measure(elements: pl.DataFrame, screen: int, start: int, end: int) -> dict[str, Any] | None:
+    """None if it cannot be seen. Its rank is the best of itself, its parts and its wholes."""
     kin = elements.filter(col("screen") == screen, col("start") < end, col("end") > start)
     inside = kin.filter(col("start") >= start).sort("start")
     outermost = inside.filter(col("start") >= col("end").cum_max().shift(1, fill_value=0))
+    things = inside.filter(col("role") != "container")
+    # A wrapper is seen by what it holds, however much of its empty box is covered.
+    seen = (things if len(things) else outermost).filter("is_seen")
+    if seen.is_empty() or (inside["role"][0] != "container" and not outermost["is_seen"].any()):
+        return None
+    leading = seen.drop_nulls("rank") if seen["rank"].count() else seen
+    controls = kin.filter(col("role").is_in(["button", "field", "link"]))
+    wholes = kin.filter((col("start") >= start) | ~col("is_ground"))
     return {
         "screen": screen,
-        "attention_share": min(1, outermost["attention_share"].sum()),
-        "rank": kin["rank"].min(),
-        "text": " ".join(outermost["text"])[:200],
+        "attention_share": min(1, outermost["whole_share"].sum()),
+        "rank": wholes["rank"].min(),
+        "text": " ".join(outermost["read"]),
+        "contrast": leading["contrast"].min(),
+        "is_disabled": "disabled" in controls["condition"],
     }

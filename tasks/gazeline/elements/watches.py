@@ -32,6 +32,12 @@ class Watch(Options):
     """The least attention that it may get, such as 0.05 or "5%"."""
     max_rank: int | None = Field(default=None, ge=1)
     """The worst rank that it may have."""
+    text: str | None = None
+    """Words that it must show, in any case."""
+    min_contrast: float | None = Field(default=None, ge=1, le=21)
+    """The least contrast that it may have. WCAG asks for 4.5."""
+    enabled: bool = False
+    """If true, it must not be a disabled control."""
     name: str | None = None
     """What to call it."""
 

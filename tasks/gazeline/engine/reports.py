@@ -38,6 +38,12 @@ class Report:
     """Sentences on what the run lacks, though no item of it failed."""
     check: Callable[[Request[Any]], None] = lambda request: None
     """Raises if the tables hold bad news."""
+    headlines: Callable[[Run], list[str]] = lambda run: []
+    """What a log or a notebook says first."""
+    files: Callable[[Run, dict[str, Any]], dict[str, bytes]] = lambda run, record: {}
+    """Further files for the report's folder. Each needs a name in `layout` and a proof."""
+    announce: Callable[[Request[Any]], None] = lambda request: None
+    """Sends the run's news elsewhere, once. Raises `GazelineError` if it cannot."""
 
 
 def render_report(pipeline: Pipeline, run: Run, record: dict[str, Any]) -> bytes:

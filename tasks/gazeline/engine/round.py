@@ -10,7 +10,7 @@ from gazeline.engine.processor import Processor
 from gazeline.engine.settings import Settings
 from gazeline.engine.tasks import NO_HOST
 from gazeline.errors import ItemError, for_display
-from gazeline.store.parts import Rows
+from gazeline.store.parts import Part, Rows
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
 
@@ -61,6 +61,8 @@ class Round[S: Settings, T]:
     """Runs on the driver. What it returns is sent to each worker once, and stored nowhere."""
     aggregate: Callable[[Request[S]], Iterable[Rows]] = lambda request: ()
     """Rows about the whole round, made while publishing from what it has staged."""
+    amend: Callable[[Request[S]], Callable[[Part], Part]] = lambda request: lambda part: part
+    """Gives a function that fills in, while publishing, what no single batch could know."""
     host_of: Callable[[T], str] = lambda item: NO_HOST
     """The host that an item needs. Only such items wait for their turn, or are tried again."""
 

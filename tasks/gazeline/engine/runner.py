@@ -106,6 +106,8 @@ class Runner:
                     refuse_foreign_files(run, self.pipeline.tables)
                     record = self._publish_tables()
                     run.store.put(run.report_name, render_report(self.pipeline, run, record))
+                    for name, data in self.pipeline.report.files(run, record).items():
+                        run.store.put(f"{run.report_folder}/{name}", data)
                     write_record(run, record)
         clear_staging(run)
         return self.record()
@@ -116,7 +118,19 @@ class Runner:
         return record
 
     def check(self) -> None:
-        """Raise, with the command's exit status, if the published tables hold bad news."""
+        """Send the run's news, and raise with the command's exit status if they are bad."""
+        try:
+            self.pipeline.report.announce(self.request)
+        except GazelineError as error:
+            try:
+                self._check_tables()
+            except GazelineError:
+                logger.warning("%s", error)
+                raise
+            raise
+        self._check_tables()
+
+    def _check_tables(self) -> None:
         rate, allowed = self.record()["failure_rate"], self.request.settings.max_failure_rate
         if rate > allowed:
             raise GazelineError(
@@ -203,6 +217,7 @@ class Runner:
         items, failed = [0] * len(rounds), [0] * len(rounds)
 
         def parts() -> Iterator[Part]:
+            amends = [own.amend(self.request.in_round(at)) for at, own in enumerate(rounds)]
             for number, manifest in enumerate(manifests):
                 items[min(number, last)] += (
                     manifest.items if manifest.counted is None else manifest.counted
@@ -210,7 +225,7 @@ class Runner:
                 for part in read_parts(run.in_round(number), tables):
                     failed[min(number, last)] += part.failed
                     seconds.update(part.seconds)
-                    yield part
+                    yield amends[min(number, last)](part)
             for number, this in enumerate(rounds):
                 for rows in this.aggregate(self.request.in_round(number)):
                     yield Part.of(run.id, tables, rows)

@@ -13,6 +13,7 @@ from gazeline.engine.progress import Progress
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.pipelines.config import runner_for
+from gazeline.terminal import plain
 
 LOG_EVERY_S = 30
 # Each shard has processes and browsers of its own, which only a long run repays.
@@ -68,8 +69,9 @@ class ScheduledRun:
         return {name: record[name] for name in ("run_id", "items", "items_failed", "failure_rate")}
 
     def check(self) -> None:
-        for warning in self._runner.pipeline.report.warnings(self._runner.request.run):
-            print(warning)
+        report, run = self._runner.pipeline.report, self._runner.request.run
+        for line in (*report.headlines(run), *report.warnings(run)):
+            print(plain(line))
         self._runner.check()
 
 

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from gazeline.layout import RUN_ID, STAGING
+from gazeline.store.approvals import claimed_ids
 from gazeline.store.lease import holds_lease, is_between_steps
 from gazeline.store.ownership import staged_files
 from gazeline.store.reading import read_chunks, recorded_ids
@@ -40,6 +41,7 @@ class StoredRun:
     is_damaged: bool = False
     holds_lease: bool = False
     is_running: bool = False
+    is_approved: bool = False
 
 
 def take_inventory(store: Store, catalog: Catalog, now: float) -> list[StoredRun]:
@@ -52,10 +54,12 @@ def take_inventory(store: Store, catalog: Catalog, now: float) -> list[StoredRun
     ):
         for run_id in folders:
             tables[run_id].add(table)
-    recorded = set(recorded_ids(store))
+    recorded, approved = set(recorded_ids(store)), claimed_ids(store)
 
     def look_at(run_id: str) -> StoredRun | None:
-        stored = StoredRun(Run(store, run_id), catalog, tables[run_id])
+        stored = StoredRun(
+            Run(store, run_id), catalog, tables[run_id], is_approved=run_id in approved
+        )
         if run_id in in_staging:
             _read_staging(stored, now)
         if run_id in in_staging or run_id in recorded:

@@ -8,13 +8,23 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gazeline.errors import InputError
-from gazeline.layout import CONTENT_FILE, REPORT_FILE, STAGED_FILE, TABLE_PART, UNIQUE
+from gazeline.layout import (
+    CONTENT_FILE,
+    JUNIT_START,
+    MARKDOWN_START,
+    REPORT_FILE,
+    SENT_MARK,
+    STAGED_FILE,
+    TABLE_PART,
+    UNIQUE,
+)
 from gazeline.store.content import digest, file_key, seal
 from gazeline.store.run import Run
 from gazeline.store.store import DamagedFileError, Entry, MissingFileError, Store
 from gazeline.store.table_files import inspect_file
 
 _REPORT_START = re.compile(rb"<!doctype html>.{0,300}<title>Gazeline: ", re.DOTALL)
+_STARTS = {"md": MARKDOWN_START, "xml": JUNIT_START, "txt": SENT_MARK}
 _LONGEST_CONTENT_BYTES = 2**30
 
 
@@ -101,6 +111,8 @@ def _is_own_report_file(store: Store, name: str, entry: Entry) -> bool:
         return False
     if name.endswith(".html"):
         return is_report(store.get(name, 0, 1000))
+    if start := _STARTS.get(name.rpartition(".")[2]):
+        return store.get(name, 0, len(start)) == start.encode()
     if name.endswith(".svg"):
         return name.endswith(f"-{digest(store.get(name))[:12]}.svg")
     return store.tail(name, len(seal(name))) == seal(name)

@@ -76,6 +76,8 @@ class Pruning:
     """What interrupted commands have left in staging."""
     at_work: list[str]
     """While these runs are at work, `files` stay."""
+    approved: list[str] = field(default_factory=list)
+    """These are old enough, and stay."""
 
 
 def plan_pruning(store: Store, catalog: Catalog, before: datetime) -> Pruning:
@@ -101,7 +103,11 @@ def plan_pruning(store: Store, catalog: Catalog, before: datetime) -> Pruning:
         files.add(folder, {name: entries[name] for name in unused if name not in foreign})
         doubtful += sorted(foreign)[:3]
     _name_doubtful(store, doubtful[:3])
-    return Pruning(before, runs, files, scraps, [own.run.id for own in stored if own.holds_lease])
+    at_work = [own.run.id for own in stored if own.holds_lease]
+    approved = [
+        own.run.id for own in stored if own.is_approved and (own.started_at or before) < before
+    ]
+    return Pruning(before, runs, files, scraps, at_work, approved)
 
 
 def prune(store: Store, catalog: Catalog, plan: Pruning) -> Pruning:
@@ -175,6 +181,7 @@ def _old_runs(stored: list[StoredRun], before: datetime) -> list[StoredRun]:
     old = [
         own for own in stored if own.started_at and own.started_at < before and not own.is_running
     ]
+    old = [own for own in old if not own.is_approved]
     needed = {own.reads_run for own in stored if own not in old}
     return [own for own in old if own.run.id not in needed]
 

@@ -71,3 +71,53 @@ def test_a_page_that_failed_does_not_pass_its_watch(pages, site, store):
 def test_a_wrong_limit_stops_the_run_before_it_starts(pages, share):
     Path("list.csv").write_text(f"url,watch,min_share\nhttp://localhost/,h1,{share}")
     assert "line 2: min_share is wrong" in pages("list.csv", status=2)
+
+
+def test_a_watch_asks_for_words_contrast_and_an_enabled_control_that_can_be_seen(
+    pages, site, store
+):
+    start = "<h1>Coat</h1><button id=buy style='font-size:30px;border:0;color:black;"
+    buy = (start + "{}>Add to basket</button>").format
+    cover = "<div style='position:fixed;left:40px;top:0;width:400px;height:400px;background:grey'>"
+    versions = {
+        buy("background:white;border:1px solid'"): "ok",
+        buy("'") + cover.replace("40px;top", "170px;top"): "ok",
+        buy("'") + cover: "hidden",
+        buy("background:white;color:white'"): "hidden",
+        buy("background:white;color:#aaa'"): "low_contrast",
+        buy("' disabled"): "disabled",
+        buy("'").replace("Add to basket", "Sold out"): "wrong_text",
+    }
+    Path("gazeline.toml").write_text(
+        '[[watches]]\nselector = "#buy"\ntext = "add to"\nmin_contrast = 4.5\nenabled = true'
+    )
+    urls = list(map(site.page, versions))
+    pages(*urls, status=3)
+    found = dict(table(store, "watches")["url", "status"].rows())
+    assert [found[url] for url in urls] == list(versions.values())
+
+
+def test_a_neighbour_does_not_pass_for_a_watched_element_that_has_gone(pages, site, store):
+    Path("gazeline.toml").write_text('[[watches]]\nselector = "button:first-of-type"')
+    pages(site.add("/", "<h1>Coat</h1><button>Buy</button><button>Help</button>"))
+    assert "now matches another" in pages(
+        site.add("/", "<h1>Coat</h1><button>Help</button>"), status=3
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "status"), [("*/index.html", 3), ("https://other.example/*", 0)]
+)
+def test_a_check_that_checked_nothing_fails(pages, site, pattern, status):
+    Path("gazeline.toml").write_text(f'[[watches]]\nselector = "h1"\nurl = "{pattern}"')
+    assert ("checked nothing" in pages(site.add("/", "<h1>Coat</h1>"), status=status)) == bool(
+        status
+    )
+
+
+def test_a_catalogues_watch_is_never_passed_over(pages, site):
+    url = site.page("<h1>Coat</h1>")
+    Path("list.csv").write_text(f"url,viewport,watch\n{url},fone,h1")
+    pages("list.csv", "--max-failure-rate", 1, status=3)
+    Path("list.csv").write_text(f"url,selector,min_share\n{url},h1,5%")
+    assert "column called `watch`" in pages("list.csv", status=2)

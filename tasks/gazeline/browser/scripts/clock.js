@@ -6,6 +6,7 @@
   const FRAME_MS = 1000 / 30;
   const READ_MS = 0.001; // Reading the clock moves it, so that a busy wait ends.
   const NESTED_MIN_MS = 4; // As in the HTML standard, from the sixth nested timer on.
+  const SOON_MS = 3000;
   const RealDate = Date;
   const epoch = Date.now();
   const timers = new Map();
@@ -83,7 +84,7 @@
     if (await channels.settled()) return { now, fired: 1 };
     horizon = Math.max(horizon, Math.min(limit, Math.max(now + step, earliest()?.due ?? limit)));
     await new Promise((resume) => (waiting.push(resume), pump()));
-    return { now, fired: fired - before + (await channels.settled()) };
+    return { now, fired: fired - before + (await channels.settled()), is_lively: earliest()?.due < now + SOON_MS };
   };
   Object.defineProperty(window, Symbol.for("gazeline.advance"), { value: advance });
   Object.defineProperty(window, Symbol.for("gazeline.channels"), { value: channels.count });

@@ -20,6 +20,7 @@ function inertCopy(roots) {
 // Unless the page has more to do, its own fields and scripts are emptied, which is quicker.
 function readDocument(maxText, maxHtml, isLast) {
   const [live, undo] = [openRoots(), []];
+  const template = templateOf();
   const editable = "[contenteditable]:not([contenteditable=false i])";
   for (const element of queryAll(`select, ${editable}`, live)) force(element, "visibility", "hidden", undo);
   const text = visibleText(live);
@@ -54,6 +55,7 @@ function readDocument(maxText, maxHtml, isLast) {
   return {
     html: `<!DOCTYPE html>\n${open}${html}</html>`.slice(0, maxHtml).toWellFormed(),
     text: text.trim().slice(0, maxText).toWellFormed(),
+    template,
     language: tidy(document.documentElement.lang, 35),
   };
 }

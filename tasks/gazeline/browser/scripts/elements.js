@@ -1,6 +1,7 @@
 // One pass over the page for the elements on the screen, with their boxes, roles and text.
 
 const MAX_TEXT = 500;
+const FEW_PARTS = 6;
 const FIELDS = new Set(["input", "select", "textarea"]);
 const BUTTON_INPUTS = new Set(["button", "submit", "reset", "image"]);
 const CLOSED = new Set([...FIELDS, ...MEDIA, "svg", "audio", "math", "progress", "meter"]);
@@ -34,36 +35,52 @@ function collectElements(fromPx, limit, watched) {
   const restore = makeHittable(onScreen.map((entry) => entry.element), tests.styleOf);
   const selectorOf = selectorMaker();
   const seen = new Map();
-  const rows = [];
+  const coversOf = coverFinder(onScreen.slice(0, limit), tests, screen);
+  const [rows, unseen, starts] = [[], [], new Set()];
   let nextListed = Infinity;
   // Backwards, so that an element's descendants are known before it.
-  for (const { element, start, end } of onScreen.slice(0, limit).reverse()) {
+  for (const entry of onScreen.slice(0, limit).reverse()) {
+    const { element, start, end } = entry;
     const look = lookAt(element, tests, screen, seen, nextListed < end);
-    if (!look) continue;
+    if (look?.unseen && end - start <= FEW_PARTS) {
+      const words = isClosed(element) ? "" : tidy(element.textContent, MAX_TEXT);
+      unseen.push([words || slotOf(element), look.unseen]);
+    }
+    if (!look || look.unseen) continue;
     seen.set(element, look);
     if (look.role === "container" && !look.painted && !LISTED.has(element.localName)) continue;
-    nextListed = start;
+    starts.add((nextListed = start));
     const scaled = (box) =>
       [box.left - view.left, box.top - view.top, box.right - box.left, box.bottom - box.top].map(
         (value) => Math.round(value * view.zoom * 100) / 100,
       );
+    const [x, y] = scaled(look.content);
+    const inContent = (box) => scaled(box).map((value, at) => Math.round(value - ([x, y][at] ?? 0)));
+    const text = tidy(look.text, MAX_TEXT) || tidy(labelOf(element), MAX_TEXT);
+    const isBackdrop = look.role === "container" && hasBackdrop(tests.styleOf(element), look.content);
+    const covers = coversOf(entry, look).map(({ part, opacity }) => [...inContent(part), 100 * opacity]);
     rows.push([
       selectorOf(element),
       element.localName.toWellFormed(),
       look.role,
-      tidy(look.text, MAX_TEXT) || tidy(labelOf(element), MAX_TEXT),
+      text,
       ...scaled(look.box),
       ...scaled(look.content),
       Boolean(element.getAttribute("id") || element.getAttribute("class")),
       look.inline,
       start,
       end,
+      isBackdrop ? tidy(labelOf(element), MAX_TEXT) : text || look.role === "container" ? "" : describe(element, look.role),
+      slotOf(element),
+      conditionOf(element, look.role),
+      isBackdrop,
+      look.ink && look.painted ? inContent(look.ink) : null,
+      covers.length ? covers : null,
     ]);
   }
   restore();
-  const starts = new Set(rows.map((row) => row.at(-2)));
   const matches = watched.map((selector) => spansOf(selector, order, starts));
-  return { rows: rows.reverse(), cut: onScreen.length > limit, watched: matches };
+  return { rows: rows.reverse(), cut: onScreen.length > limit, watched: matches, unseen };
 }
 
 // Nothing inside these is an element of its own, and what was typed into them is never read.
@@ -72,7 +89,7 @@ function isClosed(element) {
 }
 
 function lookAt(element, tests, screen, seen, holdsListed) {
-  if (!tests.isDrawn(element)) return null;
+  if (!tests.isDrawn(element)) return { unseen: "invisible" };
   const style = tests.styleOf(element);
   const box = intersect(tests.rectOf(element), tests.clipAround(element));
   const shown = intersect(box, screen);
@@ -83,7 +100,8 @@ function lookAt(element, tests, screen, seen, holdsListed) {
   const inside = isClosed(element) ? { text: "" } : readInside(element, style, within, tests, seen);
   const painted = isPainted(element, style, tests);
   const role = roleOf(element, style, inside, painted, holdsListed);
-  if (!role || (element === document.body && role !== "text")) return null;
+  if (!role && !element.firstElementChild && element.textContent.trim()) return { unseen: "invisible" };
+  if (!role || (element === document.body && role !== "text" && !hasBackdrop(style, shown))) return null;
   const hugsText = inside.box && !painted && ["text", "link", "heading"].includes(role);
   const content = hugsText ? intersect(inside.box, screen) : shown;
   // The middle of a link that wraps may lie on other text, so each of its lines is tried.
@@ -92,8 +110,8 @@ function lookAt(element, tests, screen, seen, holdsListed) {
     const part = intersect(probe, shown);
     return areaOf(part) > 0 && tests.isUncovered(element, part);
   };
-  if (!(role === "container" && holdsListed) && !probes.slice(0, 40).some(uncovered)) return null;
-  return { role, box, content, text: inside.text, inline, painted };
+  if (!(role === "container" && holdsListed) && !probes.slice(0, 40).some(uncovered)) return { unseen: "covered" };
+  return { role, box, content, text: inside.text, inline, painted, ink: inside.text.trim() && inside.box };
 }
 
 // The visible text of an element, and the box around that text and what flows with it.

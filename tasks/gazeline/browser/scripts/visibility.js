@@ -91,7 +91,7 @@ function visibilityTests() {
     element.checkVisibility({ visibilityProperty: true, contentVisibilityAuto: true }) &&
     opacityOf(element) >= INVISIBLE_BELOW;
 
-  return { styleOf, rectOf, groundOf, clipAround, clipInside, isDrawn, isUncovered };
+  return { styleOf, rectOf, groundOf, clipAround, clipInside, isDrawn, isUncovered, coverOf };
 }
 
 // Hit tests pass through `pointer-events: none` and `inert`, though the eye does not.

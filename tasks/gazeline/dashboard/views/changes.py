@@ -1,4 +1,4 @@
-"""What changed since the night before, and the watches."""
+"""The findings, the watches, and what changed since the baseline."""
 
 import polars as pl
 import streamlit as st
@@ -6,8 +6,15 @@ from polars import col
 
 from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import scan
-from gazeline.pipelines.pages.summaries import VIEW, biggest_changes, gaps
-from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, PAGES, WATCHES
+from gazeline.pipelines.pages.summaries import (
+    VIEW,
+    biggest_changes,
+    findings_heading,
+    first_findings,
+    gaps,
+)
+from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, FINDINGS, PAGES, WATCHES
+from gazeline.store.run import Run
 from gazeline.store.store import Store
 
 MOST_CHANGES = 500
@@ -30,9 +37,23 @@ WATCH_COLUMNS: widgets.Columns = {
 }
 
 
+def _show_findings(run: Run) -> None:
+    findings, counts = first_findings(run, MOST_CHANGES)
+    if len(findings):
+        st.header(findings_heading(counts, len(findings)), anchor=False)
+        columns = {"severity": "Severity", "summary": "Finding", "url": "Example page"}
+        picked = widgets.table(
+            findings, columns, f"findings-{run.id}", height=min(36 * len(findings) + 38, 250)
+        )
+        widgets.note(findings["summary"][picked or 0])
+        widgets.picture(run.store, findings["picture_path"][picked or 0])
+        widgets.download("findings", scan(run, FINDINGS).collect)
+
+
 def show(store: Store) -> None:
     if (run := widgets.choose_run(store, "pages", "Changes", "pages https://example.com")) is None:
         return
+    _show_findings(run)
     changes, count = biggest_changes(run, MOST_CHANGES)
     compared, changed = (
         scan(run, PAGES).select(col("compared_run_id", "change_map_path").count()).collect().row(0)

@@ -173,7 +173,8 @@ def _workbook_headers(source: Source) -> Iterator[Header]:
 
     try:
         with source.open() as file:
-            data = file.read(MAX_WORKBOOK_BYTES)
+            # One large read would claim all that memory at once.
+            data = b"".join(file.read(2**24) for _ in range(MAX_WORKBOOK_BYTES >> 24))
         if (
             sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).filelist)
             > MAX_WORKBOOK_BYTES

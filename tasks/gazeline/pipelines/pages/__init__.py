@@ -7,6 +7,6 @@ PIPELINE = Pipeline(
     summary="Capture pages, predict attention on them, and rank their elements.",
     sources="URLs, sitemaps, catalogues, HTML files, pictures or folders.",
     round_names=("scoring",),
-    main_tables=("pages", "elements", "scanpaths", "element_changes", "watches"),
+    main_tables=("pages", "elements", "scanpaths", "element_changes", "watches", "findings"),
     schedule="0 2 * * *",
 )

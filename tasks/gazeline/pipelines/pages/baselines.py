@@ -11,6 +11,7 @@ from gazeline.pipelines.pages.memory_budget import needed_mb
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.redaction import redact
+from gazeline.store.approvals import approved_first
 from gazeline.store.reading import finished_run, read_chunks, run_records
 from gazeline.store.run import Run
 from gazeline.store.store import BadFileError, Store
@@ -64,11 +65,15 @@ def redacted(urls: pl.Series) -> pl.Series:
 def _latest(
     items: pl.DataFrame, store: Store, settings: PagesSettings, renamed: dict[str, str]
 ) -> pl.DataFrame:
-    """Each page's last good capture. Scoring a capture again does not make it a new one."""
+    """Each page's approved capture, or else its last good one. One scored again is not new."""
     missing, found, counted = items.select("page_id"), list[pl.DataFrame](), 0
-    for record in () if settings.from_run else run_records(store, "pages"):
-        earlier = json.loads(record["settings"])
-        if earlier["from_run"] or any(
+    records = [] if settings.from_run else run_records(store, "pages")
+    given = {record["run_id"]: json.loads(record["settings"]) for record in records}
+    approved, others = approved_first(store, records)
+    for record in (*approved, *(own for own in others if not given[own["run_id"]]["from_run"])):
+        earlier = given[record["run_id"]]
+        earlier = given.get(earlier["from_run"], earlier)
+        if any(
             earlier.get(name, usual) != getattr(settings, name) for name, usual in LOOKS.items()
         ):
             continue
@@ -77,7 +82,7 @@ def _latest(
         except BadFileError as error:
             logger.warning("%s No page is compared with run %s.", error, record["run_id"])
             continue
-        if len(own) >= NEARLY_ALL * len(items):
+        if len(own) >= NEARLY_ALL * len(items) and record not in approved:
             counted += own["page_id"].is_in(items["page_id"].implode()).sum() >= NEARLY_ALL * len(
                 items
             )

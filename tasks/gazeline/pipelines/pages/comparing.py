@@ -7,13 +7,17 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from gazeline.browser.visit import SelectorMatches
 from gazeline.drawing.change_map import change_map
 from gazeline.drawing.heatmap import heatmap
-from gazeline.elements.changes import element_changes
+from gazeline.elements.causes import Cause
+from gazeline.elements.changes import Change, Comparison, View
+from gazeline.elements.watch_checks import is_within
 from gazeline.inputs.images import Rgb
 from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus
-from gazeline.regions.boxes import BOX, boxes_of, corners, overlap_px
+from gazeline.pipelines.pages.tables import ELEMENT_CHANGES
+from gazeline.regions.boxes import BOX, boxes_of, contains, corners, overlap_px
 from gazeline.saliency.maps import Map
 
 
@@ -24,29 +28,98 @@ class Scored:
     elements: pl.DataFrame
 
 
+_CHANGE_SCHEMA = ELEMENT_CHANGES.empty().drop("run_id", "page_id").schema
+_OF_EACH_SIDE = {name: name for name in ("selector", "text", "rank", "screen")}
+_OF_EACH_SIDE |= {"share": "attention_share"} | {name: f"content_{name}" for name in BOX}
+
 Rescore = Callable[[Stimulus, Map, pl.DataFrame], pl.DataFrame]
 """Score these boxes on a picture."""
 
 
-def compare(before: Scored, after: Scored, rescore: Rescore, min_change: float) -> pl.DataFrame:
+def comparison_of(before: Scored, after: Scored, rescore: Rescore) -> Comparison:
     sides = [before, after]
-    if any(side.stimulus.elements is None for side in sides):
-        boxes = _boxes_for_both(before, after)
-        frames = []
-        for side in sides:
-            scaled = boxes.with_columns(col(*BOX) * side.stimulus.image.shape[1])
-            frames.append(rescore(replace(side.stimulus, elements=None), side.maps, scaled))
-        words = boxes.select(selector="name", text="text")
-        frames = [frame.drop("text").join(words, "selector") for frame in frames]
-    else:
-        frames = [side.elements for side in sides]
-    return element_changes(
-        frames[0], frames[1], (before.stimulus.image, after.stimulus.image), min_change
+    if all(side.stimulus.elements is not None for side in sides):
+        views = (
+            View(own.elements, own.stimulus.image, own.stimulus.facts["text"], own.stimulus.unseen)
+            for own in sides
+        )
+        return Comparison(*views)
+    boxes, scored = _boxes_for_both(before, after), []
+    for side in sides:
+        scaled = boxes.with_columns(col(*BOX) * side.stimulus.image.shape[1])
+        frame = rescore(replace(side.stimulus, elements=None), side.maps, scaled)
+        frame = frame.drop("text").join(boxes.select(selector="name", text="text"), "selector")
+        scored.append(View(frame, side.stimulus.image))
+    return Comparison(*scored)
+
+
+def without_ignored(
+    changes: list[Change], before: Scored, after: Scored, ignore: list[str]
+) -> list[Change]:
+    """Shifts of attention go too, if nothing else is left to cause them."""
+    then, now = (
+        [found for selector in ignore if (found := side.stimulus.selector_matches.get(selector))]
+        for side in (before, after)
     )
+    # The earlier capture may be from before the setting. Then the element's place stands for it.
+    starts = (
+        {(screen, start) for found in now for screen, start, _ in found["spans"]}
+        if len(then) < len(now)
+        else set()
+    )
+    rows = after.elements["screen", "start"].rows() if starts else []
+    places = corners(boxes_of(after.elements))[[at for at, row in enumerate(rows) if row in starts]]
+
+    def is_ignored(change: Change) -> bool:
+        for element, matches in ((change.before, then), (change.after, now)):
+            if element and (
+                element["selector"].split(" > ")[0] in ignore
+                or any(is_within(element, found) for found in matches)
+            ):
+                return True
+        if change.after or not change.before:
+            return (
+                change.element["x"] is None
+                and bool(ignore)
+                and _is_ignored_text(change, after, now)
+            )
+        x, y, width, height = (change.before[f"content_{name}"] for name in BOX)
+        return bool(contains(places, np.array([x + width / 2, y + height / 2] * 2)).any())
+
+    kept = [change for change in changes if not is_ignored(change)]
+    is_shift = (own.change in ("gained", "lost") or own.reason == "on_screen" for own in kept)
+    return [] if len(kept) < len(changes) and all(is_shift) else kept
+
+
+def _is_ignored_text(change: Change, after: Scored, matches: list[SelectorMatches]) -> bool:
+    """For a line of the page's text, which is no element."""
+    rows = after.elements.filter(col("read").str.contains(change.element["words"], literal=True))
+    return any(is_within(row, found) for row in rows.to_dicts() for found in matches)
+
+
+def change_rows(causes: list[Cause], finding_ids: list[str]) -> pl.DataFrame:
+    """Rows of `element_changes`. Each cause's own come before those that follow from any."""
+    pairs = list(zip(causes, finding_ids, strict=True))
+    ordered = [(change, own) for cause, own in pairs for change in cause.changes]
+    ordered += sorted(
+        ((change, own) for cause, own in pairs for change in cause.followers),
+        key=lambda pair: -abs(pair[0].shares[1] - pair[0].shares[0]),
+    )
+    rows = []
+    for change, finding_id in ordered:
+        row = {name: change.element[name] for name in ("selector", "role", "text")}
+        row |= {"change": change.change, "reason": change.reason, "finding_id": finding_id}
+        row["share_change"] = change.shares[1] - change.shares[0]
+        for side, element in (("before", change.before), ("after", change.after)):
+            row |= {
+                f"{name}_{side}": element[own] for name, own in _OF_EACH_SIDE.items() if element
+            }
+        rows.append(row)
+    return pl.DataFrame(rows, _CHANGE_SCHEMA)
 
 
 def draw_changes(before: Scored, after: Scored, titles: list[str], changes: pl.DataFrame) -> Rgb:
-    """The screenful of the largest change."""
+    """The screenful of the first change."""
     heatmaps, tops = [], []
     for side, own, other in ((before, "before", "after"), (after, "after", "before")):
         wanted = (

@@ -17,6 +17,7 @@ from gazeline.pipelines.pages.baselines import LOOK_BACK_RUNS, redacted
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.tables import DISCOVER, MISSING_PAGES, PAGES
 from gazeline.redaction import redact
+from gazeline.store.approvals import approved_first
 from gazeline.store.reading import read_chunks, read_rows, run_records
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
@@ -28,9 +29,23 @@ logger = logging.getLogger(__name__)
 
 
 def missing_pages(run: Run, settings: PagesSettings) -> tuple[Run | None, pl.DataFrame]:
-    """The run that counts as last night's, if any, and the rows of `missing_pages`."""
-    planned = planned_pages(run)
-    for earlier in _earlier_runs(run, settings, planned):
+    """The run that counts as last night's, if any, and the rows of `missing_pages`.
+
+    A page of the job's approved run stays missing until a run without it is approved.
+    """
+    planned, records = planned_pages(run), run_records(run.store, "pages")
+    last, gone = _gone_since(_earlier_runs(run, settings, planned, records), planned)
+    if approved := approved_first(run.store, records)[0]:
+        more = _gone_since(_earlier_runs(run, settings, planned, approved), planned)[1]
+        gone = pl.concat([gone, more], how="diagonal_relaxed").unique(
+            "page_id", keep="first", maintain_order=True
+        )
+    return last, gone
+
+
+def _gone_since(runs: Iterator[Run], planned: pl.DataFrame) -> tuple[Run | None, pl.DataFrame]:
+    """The first of them that can be read."""
+    for earlier in runs:
         try:
             # An address that is still planned at any viewport is not missing.
             gone = _had(earlier).join(planned, "page_id", "anti", maintain_order="left")
@@ -56,13 +71,15 @@ def planned_pages(run: Run, waves: int | None = None) -> pl.DataFrame:
     return pl.concat(frames, how="vertical_relaxed")
 
 
-def _earlier_runs(run: Run, settings: PagesSettings, planned: pl.DataFrame) -> Iterator[Run]:
+def _earlier_runs(
+    run: Run, settings: PagesSettings, planned: pl.DataFrame, records: list[dict[str, Any]]
+) -> Iterator[Run]:
     """One store may serve many jobs. Those with the same sources come first, the latest first."""
     manifest = run.planned()
     if settings.retry_of or (settings.from_run and not settings.baseline):
         return
     started_at = datetime.fromisoformat(manifest.started_at)
-    records = [row for row in run_records(run.store, "pages") if row["finished_at"] <= started_at]
+    records = [row for row in records if row["finished_at"] <= started_at]
     if settings.baseline:
         records = [record for record in records if record["run_id"] == settings.baseline]
         if settings.from_run:  # Two runs are compared, whatever their sources.

@@ -10,7 +10,7 @@ from gazeline.drawing.heatmap import heatmap
 from gazeline.drawing.marks import UNWRITABLE, encode_jpeg
 from gazeline.drawing.region_map import TOP, region_map
 from gazeline.drawing.summary_map import summary_map
-from gazeline.elements.ranking import PICTURES
+from gazeline.elements.backdrops import PICTURES
 from gazeline.inputs.images import Rgb
 from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus

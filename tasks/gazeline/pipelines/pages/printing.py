@@ -3,7 +3,7 @@
 import polars as pl
 from rich.table import Table
 
-from gazeline.pipelines.pages.summaries import biggest_changes, first_pages, gaps
+from gazeline.pipelines.pages.summaries import biggest_changes, first_pages, gaps, headlines
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.pipelines.pages.watching import watches_in_trouble
 from gazeline.store.reading import read_rows
@@ -15,7 +15,15 @@ ELEMENTS_SHOWN = CHANGES_SHOWN = 5
 WATCHES_SHOWN = 20
 
 
+def print_findings(run: Run) -> None:
+    for line in (lines := headlines(run)):
+        say(line, {"High": "red", "Low": None}.get(line.partition(":")[0], "bold"))
+    if lines:
+        say()
+
+
 def print_summary(run: Run) -> None:
+    print_findings(run)
     if (run.record() or {})["items"] <= PAGES_SHOWN:
         print_top_elements(run, PAGES_SHOWN)
     print_changes(run, CHANGES_SHOWN)
@@ -56,7 +64,7 @@ def print_gaps(run: Run) -> bool:
 
 def print_watches(run: Run) -> None:
     for watch in watches_in_trouble(run).head(WATCHES_SHOWN).to_dicts():
-        if watch["broken"]:
+        if watch["broken"] and watch["url"]:
             page = f"{watch['url']} ({watch['viewport']})"
             say(f"Broken watch: {watch['name']} on {page}: {watch['reason']}.", "red")
         else:
@@ -83,6 +91,7 @@ def print_top_elements(run: Run, most: int) -> None:
 
 def print_comparison(run: Run) -> None:
     record = run.record() or {}
+    print_findings(run)
     changes, has_gaps = print_changes(run, most=20), print_gaps(run)
     if not (changes or has_gaps or record["items_failed"]):
         say("No element has changed.", "bold")

@@ -5,20 +5,33 @@ from typing import Any
 import polars as pl
 
 from gazeline.engine.reports import Report
+from gazeline.pipelines.pages.ci_files import files_for_ci
 from gazeline.pipelines.pages.printing import print_summary
-from gazeline.pipelines.pages.summaries import biggest_changes, first_missing, first_pages, gaps
+from gazeline.pipelines.pages.summaries import (
+    biggest_changes,
+    findings_heading,
+    first_findings,
+    first_missing,
+    first_pages,
+    gaps,
+    headlines,
+)
 from gazeline.pipelines.pages.tables import ELEMENTS
 from gazeline.pipelines.pages.watching import check, watches_in_trouble
+from gazeline.pipelines.pages.webhook import send_findings
 from gazeline.store.run import Run
 
-MOST_PAGES, MOST_CHANGES = 200, 25
+MOST_PAGES, MOST_CHANGES, MOST_FINDINGS = 200, 25, 50
 PREVIEWED = ["rank", "attention_share", "role", "text"]
 
 
 def report_values(run: Run) -> dict[str, Any]:
     changes, change_count = biggest_changes(run, MOST_CHANGES)
     missing, missing_count = first_missing(run, MOST_PAGES)
+    findings, counts = first_findings(run, MOST_FINDINGS)
     return {
+        "findings": findings.to_dicts(),
+        "findings_heading": findings_heading(counts, len(findings)),
         "pages": first_pages(run, MOST_PAGES),
         "changes": changes.to_dicts(),
         "change_count": change_count,
@@ -34,4 +47,6 @@ def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
     return None, pl.DataFrame()
 
 
-REPORT = Report(report_values, print_summary, preview, gaps, check)
+REPORT = Report(
+    report_values, print_summary, preview, gaps, check, headlines, files_for_ci, send_findings
+)

@@ -14,26 +14,28 @@ from distributed import get_worker
 from gazeline.browser.browser import Browser
 from gazeline.browser.memory import DEFAULT_MEMORY_MB
 from gazeline.browser.visit import Capture, Evidence
-from gazeline.drawing.marks import encode_jpeg
 from gazeline.elements.watch_checks import check_watch
+from gazeline.elements.watches import Watch
 from gazeline.engine.processor import Processor, StageTimer, merged_rows
 from gazeline.engine.round import Request, Round, failure_row
 from gazeline.errors import ItemError
-from gazeline.pipelines.pages.comparing import Scored, compare, draw_changes
+from gazeline.pipelines.pages.cause_rows import cause_rows, fault_row, watch_faults
+from gazeline.pipelines.pages.comparing import Scored
 from gazeline.pipelines.pages.credentials import Credentials
+from gazeline.pipelines.pages.findings import aggregate, with_finding_ids
 from gazeline.pipelines.pages.following import learn_link_secrets, link_rows, lost_link_rows
 from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.memory_budget import MemoryBudget, needed_mb
+from gazeline.pipelines.pages.outcomes import compare_with_baseline
 from gazeline.pipelines.pages.pictures import Pictures
 from gazeline.pipelines.pages.plan import credentials_of, plan_pages
 from gazeline.pipelines.pages.retrying import AFTER_SUBMITTING
 from gazeline.pipelines.pages.screenfuls import predict_maps, score_stimulus
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import LazyStimulus, Stimulus, from_capture, from_store
-from gazeline.pipelines.pages.summaries import NOT_COMPARED
-from gazeline.pipelines.pages.tables import ELEMENT_CHANGES, ELEMENTS, PAGES, SCANPATHS
+from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS, WATCHES
 from gazeline.pipelines.pages.visits import Visitor, host_of_item
-from gazeline.pipelines.pages.watching import aggregate, watch_rows
+from gazeline.pipelines.pages.watching import watch_rows
 from gazeline.saliency.maps import Map
 from gazeline.saliency.models import load_model
 from gazeline.store.content import ContentFiles, content_name, digest
@@ -61,7 +63,10 @@ def failure_rows(item: PageItem, stage: str, failure: ItemError) -> Rows:
         pieces.append(
             {PAGES.name: _page_row(page, known)} | failure_row(page.page_id, name, stage, failure)
         )
-        pieces.append(watch_rows(page, lambda watch: {"status": "page_failed"}, None))
+        watches = watch_rows(page, lambda watch: {"status": "page_failed"}, None)
+        faults = watch_faults(watches.get(WATCHES.name))
+        faults += [fault_row("page_failed", failure.status, failure.status)] * bool(page.baseline)
+        pieces.append(watches | cause_rows(faults, known | page.key_columns))
     return merged_rows(pieces)
 
 
@@ -160,20 +165,26 @@ class PageProcessor(Processor[PageItem]):
             scored, scanpaths = score_stimulus(
                 stimulus, maps, item.boxes, settings.method, settings.fixations
             )
-            found = stimulus.selector_matches
-            watches = watch_rows(
-                item,
-                lambda watch: check_watch(watch, scored, found.get(watch.selector)),
-                stimulus.facts.get("final_url"),
-            )
         with timer.stage("compare"):
-            compared, changes = self._compare(item, Scored(stimulus, maps, scored))
+            outcome = compare_with_baseline(
+                item,
+                Scored(stimulus, maps, scored),
+                self._earlier(item, stimulus),
+                settings,
+                self._files,
+            )
+
+        def watched(watch: Watch) -> dict[str, Any]:
+            row = check_watch(watch, scored, stimulus.selector_matches.get(watch.selector))
+            return row | ({"status": "replaced"} if watch.selector in outcome.replaced else {})
+
+        watches = watch_rows(item, watched, stimulus.facts.get("final_url"))
         with timer.stage("draw"):
             pictures = Pictures(stimulus, maps, scored, item.url, settings.method).save(self._files)
         page = {
             **stimulus.facts,
             **pictures,
-            **compared,
+            **outcome.columns,
             "status": "ok",
             "width": stimulus.image.shape[1],
             "height": stimulus.image.shape[0],
@@ -183,37 +194,36 @@ class PageProcessor(Processor[PageItem]):
             "saliency_path": saliency_path,
         }
         page_id = pl.lit(item.page_id).alias("page_id")
-        tables = {ELEMENTS.name: ELEMENTS.select(scored), SCANPATHS.name: scanpaths, **changes}
+        tables = {
+            ELEMENTS.name: ELEMENTS.select(scored),
+            SCANPATHS.name: scanpaths,
+            **outcome.changes,
+        }
         rows = {name: own.with_columns(page_id) for name, own in tables.items()}
-        return rows | watches | {PAGES.name: _page_row(item, page)}
+        causes = [*watch_faults(watches.get(WATCHES.name)), *outcome.causes]
+        return (
+            rows
+            | watches
+            | cause_rows(causes, page | item.key_columns)
+            | {PAGES.name: _page_row(item, page)}
+        )
 
-    def _compare(self, item: PageItem, after: Scored) -> tuple[dict[str, Any], Rows]:
-        """More columns of `pages`, and the changes."""
-        if not (baseline := item.baseline):
-            return {}, {}
-        settings, path = self._settings, baseline.capture_path
-        columns = {"compared_run_id": baseline.run_id}
-        if path == after.stimulus.facts["capture_path"] and not settings.baseline:
-            return columns, {}
+    def _earlier(self, item: PageItem, stimulus: Stimulus) -> Scored | str | None:
+        """The baseline, scored as tonight's is; or why it cannot be had; None if none is needed."""
+        if not item.baseline:
+            return None
+        path, method = item.baseline.capture_path, self._settings.method
+        if path == stimulus.facts["capture_path"] and not self._settings.baseline:
+            return None
         try:
             packed = from_store(self._files, path)
         except BadFileError as error:
-            return _not_compared(after.stimulus, str(error))
+            return str(error)
         if not self._budget.fits(needed_mb(*packed.size)):
-            return _not_compared(after.stimulus, "It is too large for `memory_mb`.")
+            return "It is too large for `memory_mb`."
         earlier = packed.unpack()
-
-        def score(stimulus: Stimulus, maps: Map, boxes: pl.DataFrame | None) -> pl.DataFrame:
-            return score_stimulus(stimulus, maps, boxes, settings.method)[0]
-
         maps = self._saliency(earlier)[1]
-        before = Scored(earlier, maps, score(earlier, maps, item.boxes))
-        changes = compare(before, after, score, settings.min_change)
-        if len(changes) or (settings.baseline and baseline.url != item.url):
-            titles = [f"Before: {baseline.url}", f"After: {item.url}"]
-            picture = draw_changes(before, after, titles, changes)
-            columns["change_map_path"] = self._files.add(encode_jpeg(picture), ".jpg")
-        return columns, {ELEMENT_CHANGES.name: ELEMENT_CHANGES.select(changes)}
+        return Scored(earlier, maps, score_stimulus(earlier, maps, item.boxes, method)[0])
 
     def _saliency(self, stimulus: Stimulus) -> tuple[str, Map]:
         """The model's map of each screenful. An unchanged screenshot reuses the stored ones."""
@@ -228,11 +238,15 @@ class PageProcessor(Processor[PageItem]):
         return name, stored.astype(np.float32)
 
 
-def _not_compared(stimulus: Stimulus, why: str) -> tuple[dict[str, Any], Rows]:
-    return {"notes": [*stimulus.facts.get("notes", []), f"{NOT_COMPARED} {why}"]}, {}
-
-
 NOUNS = "page", "pages"
 ROUND = Round(
-    NOUNS, PageItem, plan_pages, PageProcessor, failure_rows, prepare, aggregate, host_of_item
+    NOUNS,
+    PageItem,
+    plan_pages,
+    PageProcessor,
+    failure_rows,
+    prepare,
+    aggregate,
+    with_finding_ids,
+    host_of_item,
 )

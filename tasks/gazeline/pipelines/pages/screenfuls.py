@@ -47,8 +47,9 @@ def _score_screen(
 ) -> pl.DataFrame:
     """The screenful's elements with their scores, in the page's coordinates."""
     found = _elements_on(stimulus, screen, regions)
-    scored = score_elements(shifted(found, -screen.window_top), screen.saliency, method)
-    return found.hstack(scored.drop(found.columns))
+    window = stimulus.image[screen.window_top : screen.bottom]
+    scored = score_elements(shifted(found, -screen.window_top), screen.saliency, method, window)
+    return scored.with_columns(found["y", "content_y"])
 
 
 def _predict_fixations(screen: Screenful, scored: pl.DataFrame, count: int) -> pl.DataFrame:

@@ -67,11 +67,17 @@ class ComparingOptions(Options):
     from_run: str | None = setting(None, "ID")
     """Score this run's captures again, with no browser."""
     baseline: str | None = setting(None, "ID")
-    """Compare with this run. Without it, each page is compared with its last good capture."""
+    """Compare with this run. Without it: with the approved run, or else the last good capture."""
     retry_of: str | None = setting(None, "ID")
     """Do only the pages that failed in this run. `gazeline retry` sets it."""
     min_change: float = setting(0.01, "SHARE", ge=0, le=1)
     """The least gain or loss of share that is a change. It must be a fifth of the share too."""
+    fail_on_findings: bool = setting(False, shapes_result=False)
+    """Exit with status 3 for any high finding, and not only for a broken watch."""
+    webhook: str | None = setting(
+        None, "URL", shapes_result=False, repr=False, pattern=r"^(https?://[^\s/@]+(/[!-~]*)?)?$"
+    )
+    """A Slack or Teams webhook to send the findings to. It is a secret, so prefer its variable."""
     watches: list[Watch] = setting([])
     """Elements that matter, each in a `[[watches]]` table."""
 

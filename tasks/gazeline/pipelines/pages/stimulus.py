@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,6 +20,11 @@ from gazeline.redaction import Redactor
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
 
+CAPTURE_VERSION = 2
+"""Version 1 had no mouse, left some consent banners in, and recorded less of each element."""
+_TOLD = ["final_url", "http_status", "title", "language", "text", "cookie_banner", "notes"]
+_TOLD += ["failed_requests", "script_errors", "template", "is_lively"]
+
 Save = Callable[[bytes, str], str]
 """Keeps a file with this content and ending, and returns its name."""
 
@@ -32,6 +37,8 @@ class Stimulus:
     elements: pl.DataFrame | None
     """None for a picture without boxes."""
     selector_matches: dict[str, SelectorMatches]
+    unseen: dict[str, str] = field(default_factory=dict)
+    version: int = CAPTURE_VERSION
 
     def screens(self) -> list[tuple[int, int, int]]:
         """For each screenful: where its window starts, where its new rows start, and its end.
@@ -69,23 +76,15 @@ def from_capture(capture: Capture, browser: str, save: Save) -> LazyStimulus:
                 image[top : top + len(rows)] = rows
                 top += len(rows)
             png = encode_png(image)
-        told: tuple[str, ...] = (
-            "final_url",
-            "http_status",
-            "title",
-            "language",
-            "text",
-            "cookie_banner",
-            "notes",
-        )
-        told += ("failed_requests", "script_errors")
-        facts = {name: getattr(capture, name) for name in told} | {
+        facts = {name: getattr(capture, name) for name in _TOLD} | {
             "browser": browser,
             "screen_height": step,
             "screenshot_path": save(png, ".png"),
             "html_path": save(_zipped(capture.html), ".html.gz"),
         }
-        return _stored(image, facts, capture.elements, capture.selector_matches, save)
+        return _stored(
+            Stimulus(image, facts, capture.elements, capture.selector_matches, capture.unseen), save
+        )
 
     return LazyStimulus((width, height, step), unpack)
 
@@ -102,7 +101,7 @@ def from_picture(data: bytes, name: str, screen: Viewport | None, save: Save) ->
             "screen_height": min(step, len(image)),
             "screenshot_path": save(encode_png(image), ".png"),
         }
-        return _stored(image, facts, None, {}, save)
+        return _stored(Stimulus(image, facts, None, {}), save)
 
     return LazyStimulus((width, height, min(step, height)), unpack)
 
@@ -117,12 +116,22 @@ def from_store(
     facts |= {key: redactor(facts[key]) for key in ("final_url", "title", "text") if key in facts}
     if elements is not None:
         facts["notes"] = list(map(redactor, facts["notes"]))
-        elements = scrubbed_elements(pl.DataFrame(elements, ELEMENT_SCHEMA), redactor)
+        elements = scrubbed_elements(
+            _as_elements(pl.DataFrame(elements, {name: ELEMENT_SCHEMA[name] for name in elements})),
+            redactor,
+        )
     facts |= {"capture_path": capture_path, "captured_at": captured_at}
     png = files.read(facts["screenshot_path"])
     return LazyStimulus(
         (*image_size(png, facts["screenshot_path"]), facts["screen_height"]),
-        lambda: Stimulus(decode_screenshot(png), facts, elements, record["sightings"]),
+        lambda: Stimulus(
+            decode_screenshot(png),
+            facts,
+            elements,
+            record["sightings"],
+            record.get("unseen", {}),
+            record.get("version", 1),
+        ),
     )
 
 
@@ -137,7 +146,7 @@ def boxes_as_elements(
     """Rows for boxes that have a `name` and a `tag`, as they lie on one screenful."""
     x, y = pl.col("x"), pl.col("y")
     left, upper = x.clip(0, width), y.clip(top, bottom)
-    return boxes.select(
+    rows = boxes.select(
         *(pl.col(name).cast(pl.Float64) for name in BOX),
         "tag",
         screen=screen,
@@ -152,24 +161,33 @@ def boxes_as_elements(
         inline=False,
         start=pl.int_range(pl.len()),
         end=pl.int_range(pl.len()) + 1,
-    ).select(pl.col(name).cast(kind) for name, kind in ELEMENT_SCHEMA.items())
-
-
-def _stored(
-    image: Rgb,
-    facts: dict[str, Any],
-    elements: pl.DataFrame | None,
-    selector_matches: dict[str, SelectorMatches],
-    save: Save,
-) -> Stimulus:
-    columns = None if elements is None else elements.to_dict(as_series=False)
-    # "sightings" is the stored name of the selectors' matches.
-    path = save(
-        _zipped(json.dumps({"facts": facts, "elements": columns, "sightings": selector_matches})),
-        ".json.gz",
     )
-    stored = {"capture_path": path, "captured_at": datetime.now(UTC)}
-    return Stimulus(image, facts | stored, elements, selector_matches)
+    return _as_elements(rows)
+
+
+def _as_elements(rows: pl.DataFrame) -> pl.DataFrame:
+    """Columns that the rows lack are null."""
+    rows = rows.with_columns(
+        pl.lit(None).alias(name) for name in ELEMENT_SCHEMA if name not in rows
+    )
+    return rows.select(pl.col(name).cast(kind) for name, kind in ELEMENT_SCHEMA.items())
+
+
+def _stored(stimulus: Stimulus, save: Save) -> Stimulus:
+    record = {
+        "facts": stimulus.facts,
+        "elements": None
+        if stimulus.elements is None
+        else stimulus.elements.to_dict(as_series=False),
+        "sightings": stimulus.selector_matches,
+        "unseen": stimulus.unseen,
+        "version": stimulus.version,
+    }
+    stored = {
+        "capture_path": save(_zipped(json.dumps(record)), ".json.gz"),
+        "captured_at": datetime.now(UTC),
+    }
+    return replace(stimulus, facts=stimulus.facts | stored)
 
 
 def _zipped(text: str) -> bytes:

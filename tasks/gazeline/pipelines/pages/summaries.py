@@ -1,16 +1,19 @@
 """What the report, the terminal and the dashboard show of a run."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 from polars import col
 
+from gazeline.browser.camera import ELEMENTS_CUT, PAGE_CUT
 from gazeline.drawing.region_map import TOP
 from gazeline.pipelines.pages.tables import (
     ELEMENT_CHANGES,
     ELEMENTS,
+    FINDINGS,
     MISSING_PAGES,
     PAGES,
     SCANPATHS,
@@ -18,11 +21,34 @@ from gazeline.pipelines.pages.tables import (
 from gazeline.store.reading import read_chunks, read_rows
 from gazeline.store.run import Run
 from gazeline.store.table import Table
+from gazeline.terminal import counted
 
 NOT_COMPARED = "Not compared with its last capture:"
+PARTLY_COMPARED = "Compared by its words only:"
 MOST_NAMED = 5
 VIEW = pl.concat_str("viewport", "state", separator=", ", ignore_nulls=True)
 """The viewport as people are shown it, with any state of a journey."""
+
+
+def first_findings(run: Run, most: int) -> tuple[pl.DataFrame, Counter[str]]:
+    """The most urgent rows of `findings`, and the count of all by severity."""
+    first, counts = FINDINGS.empty(), Counter[str]()
+    for chunk in read_chunks(run, FINDINGS):
+        first = pl.concat([first, chunk]).head(most)
+        counts.update(chunk["severity"])
+    return first, counts
+
+
+def findings_heading(counts: Counter[str], shown: int) -> str:
+    told = ", ".join(f"{counts[own]:,} {own}" for own in ("high", "low") if counts[own])
+    first = f". These are the first {shown}" if shown < counts.total() else ""
+    return f"{counted(counts.total(), 'finding')}: {told}{first}" if told else "No findings"
+
+
+def headlines(run: Run, most: int = 10) -> list[str]:
+    findings, counts = first_findings(run, most)
+    lines = [f"{row['severity'].capitalize()}: {row['summary']}" for row in findings.to_dicts()]
+    return [findings_heading(counts, len(lines)), *lines] if lines else []
 
 
 def biggest_changes(run: Run, most: int) -> tuple[pl.DataFrame, int]:
@@ -47,10 +73,14 @@ def first_missing(run: Run, most: int) -> tuple[pl.DataFrame, int]:
 
 def gaps(run: Run) -> list[str]:
     """Sentences on the pages that were captured before, and are missing or not compared."""
-    chunks = itertools.chain([PAGES.empty()], read_chunks(run, PAGES, ["url", "notes"]))
-    note = col("notes").list.last().alias("note")
+    chunks = itertools.chain(
+        [PAGES.empty()], read_chunks(run, PAGES, ["url", "notes", "compared_run_id"])
+    )
+    note, is_compared = col("notes"), col("compared_run_id").is_not_null()
+    is_cut = is_compared & ((note == ELEMENTS_CUT) | note.str.starts_with(PAGE_CUT))
+    is_gap = is_cut | note.str.starts_with(NOT_COMPARED) | note.str.starts_with(PARTLY_COMPARED)
     pages = pl.concat(
-        own.filter(note.str.starts_with(NOT_COMPARED)).select("url", note) for own in chunks
+        own.explode("notes", empty_as_null=False).filter(is_gap)["url", "notes"] for own in chunks
     )
     lines, (missing, count) = [], first_missing(run, MOST_NAMED)
     if count:
@@ -59,7 +89,9 @@ def gaps(run: Run) -> list[str]:
         lines.append(f"{count:,} {were.format(missing['last_run_id'][0])} missing: {names}")
     lines += [f"{url}: {note}" for url, note in pages.head(MOST_NAMED).rows()]
     if len(pages) > MOST_NAMED:
-        lines.append(f"In all, {len(pages):,} pages were not compared. See `pages.notes`.")
+        lines.append(
+            f"In all, {len(pages):,} pages were not compared, or only in part. See `pages.notes`."
+        )
     return lines
 
 

@@ -59,6 +59,7 @@ PAGES = table(
     STATE,
     optional("failed_requests", pa.list_(TEXT), "Up to 50, each with its kind, address and error."),
     optional("script_errors", pa.list_(TEXT), "Up to 50 that no script caught."),
+    optional("template", TEXT, "The same for pages whose upper blocks are built alike."),
 )
 
 ELEMENTS = table(
@@ -79,7 +80,9 @@ ELEMENTS = table(
         "`heading`, `text`, `link`, `button`, `field`, `image`, `media`, `icon`, `shape`, "
         "`container` or `region`.",
     ),
-    Column("text", TEXT, "Its visible text or else its label, up to 500 characters."),
+    Column(
+        "text", TEXT, "Its visible text, or else its label or a description, up to 500 characters."
+    ),
     Column(
         "x", REAL, "The left edge of its box in the screenshot. A box may run off the screen.", "px"
     ),
@@ -96,13 +99,24 @@ ELEMENTS = table(
     Column("content_width", REAL, "The width of what it shows.", "px"),
     Column("content_height", REAL, "The height of what it shows.", "px"),
     Column("mean_saliency", REAL, "The map's mean in the box, where the screenful's peak is 1."),
-    Column("attention_share", REAL, "The share of the screenful's attention in the box, 0 to 1."),
+    Column(
+        "attention_share",
+        REAL,
+        "The share of the screenful's attention on its visible part, 0 to 1.",
+    ),
     Column("score", REAL, "What `method` ranks by. Compare it within a screenful only."),
     optional(
         "rank",
         INT,
-        "From 1 on each screenful. Null for wrappers and for parts of a ranked element.",
+        "From 1 on each screenful. Null for wrappers, parts of others, and what cannot be seen.",
     ),
+    optional("visible_share", REAL, "How much of what it shows on this screenful is not covered."),
+    optional(
+        "contrast",
+        REAL,
+        "WCAG's ratio, 1 to 21, between its words and their ground in the screenshot.",
+    ),
+    optional("described", pa.bool_(), "It has no words or label, so Gazeline has made its `text`."),
 )
 
 SCANPATHS = table(
@@ -125,7 +139,10 @@ ELEMENT_CHANGES = table(
     PAGE_ID,
     Column("selector", TEXT, "As in `elements`; for one that vanished, as it was."),
     Column(
-        "change", TEXT, "`appeared`, `vanished`, `gained`, `lost`, or `moved` to another screenful."
+        "change",
+        TEXT,
+        "`appeared`, `vanished`, `text_changed`, `picture_changed`, `disabled`, `enabled`, "
+        "`gained`, `lost`, or `moved` to another screenful.",
     ),
     Column("role", TEXT, "As in `elements`."),
     Column("text", TEXT, "Its latest text."),
@@ -147,6 +164,24 @@ ELEMENT_CHANGES = table(
             ("height", REAL, "Its height", "px"),
         )
     ),
+    optional("text_before", TEXT, "Its text in the earlier capture."),
+    optional("reason", TEXT, "How it came about, such as `removed`, `covered` or `reordered`."),
+    optional("finding_id", TEXT, "The finding that it belongs to."),
+)
+
+FINDINGS = table(
+    "findings",
+    "One row for each cause of changes, broken watches or lost pages, the most urgent first.",
+    ("finding_id",),
+    Column("finding_id", TEXT, "As in `element_changes`."),
+    Column("kind", TEXT, "What happened, such as `appeared`, `broken_text` or `watch`."),
+    Column("severity", TEXT, "`high` or `low`."),
+    Column("summary", TEXT, "A sentence that quotes the element."),
+    Column("pages", INT, "How many rows of `pages` it is on."),
+    Column("templates", INT, "How many templates those have, as far as that is known."),
+    optional("page_id", TEXT, "An example page."),
+    optional("url", TEXT, "Its address."),
+    optional("picture_path", TEXT, "One of that page's pictures, relative to the store."),
 )
 
 MISSING_PAGES = table(
@@ -176,10 +211,13 @@ WATCHES = table(
     Column(
         "status",
         TEXT,
-        "`ok`, `low_share`, `low_rank`, `hidden`, `no_match`, `bad_selector`, `page_failed`, "
-        "`page_missing`, `not_checked` or `no_page`.",
+        "`ok`, `low_share`, `low_rank`, `low_contrast`, `wrong_text`, `disabled`, `hidden`, "
+        "`no_match`, `replaced`, `bad_selector`, `page_failed`, `page_missing`, "
+        "`not_checked` or `no_page`.",
     ),
-    Column("broken", pa.bool_(), "True for every status but `ok` and `no_page`."),
+    Column(
+        "broken", pa.bool_(), "False for `ok`, and for a `no_page` that may be for another job."
+    ),
     optional("reason", TEXT, "The status in words."),
     optional("matches", INT, "How many elements match. The next columns are of the best."),
     optional("screen", INT, "Its screenful."),
@@ -187,4 +225,5 @@ WATCHES = table(
     optional("rank", INT, "The best rank of itself, its parts, and what it is a part of."),
     optional("text", TEXT, "Its visible text."),
     STATE,
+    optional("contrast", REAL, "The lowest among its ranked parts."),
 )

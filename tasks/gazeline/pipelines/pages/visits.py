@@ -60,7 +60,8 @@ class Visitor:
             visit,
             options=visit.options.model_copy(update=own),
             viewport=parse_viewport(item.viewport),
-            watched=tuple(dict.fromkeys(watch.selector for watch in item.watches)),
+            watched=tuple(dict.fromkeys(watch.selector for watch in item.watches))
+            + tuple(visit.options.ignore),
             wants_links=item.depth_left > 0,
             journey=self.credentials.settings.journey_named(item.journey),
             before_submitting=before_submitting,

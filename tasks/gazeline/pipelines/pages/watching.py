@@ -3,22 +3,24 @@
 import functools
 import json
 import logging
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Callable, Collection
 from typing import Any
 
 import polars as pl
 from polars import col
 
+from gazeline.elements.naming import shortened
 from gazeline.elements.watches import Watch
 from gazeline.engine.round import Request
 from gazeline.errors import GazelineError, WatchError
 from gazeline.network.patterns import matches
 from gazeline.pipelines.pages.baselines import redacted
 from gazeline.pipelines.pages.items import PageItem
-from gazeline.pipelines.pages.missing import missing_pages
+from gazeline.pipelines.pages.missing import planned_pages
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.pipelines.pages.summaries import VIEW
-from gazeline.pipelines.pages.tables import DISCOVER, MISSING_PAGES, WATCHES
+from gazeline.pipelines.pages.summaries import VIEW, first_findings
+from gazeline.pipelines.pages.tables import DISCOVER, WATCHES
 from gazeline.redaction import redact_text
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
@@ -26,11 +28,14 @@ from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
 from gazeline.store.store import BadFileError
+from gazeline.terminal import counted
 
 _SCHEMA = WATCHES.empty().drop("run_id").schema
 _REASONS = {
     "no_match": "nothing matches the selector",
     "hidden": "it is in the page, but cannot be seen",
+    "disabled": "it is disabled",
+    "replaced": "its element has vanished, and the selector now matches another",
     "bad_selector": "the selector is not valid CSS",
     "page_failed": "the page could not be captured",
     "page_missing": "the page was there before, and the sources no longer lead to it",
@@ -81,12 +86,13 @@ def watch_rows(
     return {WATCHES.name: pl.DataFrame(rows, _SCHEMA)} if rows else {}
 
 
-def aggregate(request: Request[PagesSettings]) -> Iterator[Rows]:
-    """The missing pages, and the watches that have lost their pages or fit none."""
-    earlier, missing = missing_pages(request.run, request.settings)
-    yield {MISSING_PAGES.name: missing}
+def watches_without_pages(
+    request: Request[PagesSettings], earlier: Run | None, missing: pl.DataFrame
+) -> pl.DataFrame:
+    """Rows for the watches that have lost their pages, or fit none."""
+    lost = _SCHEMA.to_frame()
     if request.settings.retry_of:  # Its watches are for the whole job, of which this is a part.
-        return
+        return lost
     watches, key = request.settings.watches, ["selector", "pattern"]
     waves = request.run.waves() if watches else ()
     chunks = (rows for wave in waves for rows in staged_rows(wave, WATCHES.name))
@@ -95,11 +101,25 @@ def aggregate(request: Request[PagesSettings]) -> Iterator[Rows]:
     if earlier and (watches or len(missing)):
         lost = _lost_watches(earlier, missing, watches, set(names) - used)
         used |= set(lost[key].unique().rows())
-        yield {WATCHES.name: lost}
-    # A pattern that has never fitted a page may be meant for another job, so it is only recorded.
     idle = [watch for watch, name in zip(watches, names, strict=True) if name not in used]
     rows = [_row(watch, number, {"status": "no_page"}) for number, watch in enumerate(idle, 1)]
-    yield {WATCHES.name: pl.DataFrame(rows, _SCHEMA)}
+    # One file may serve many jobs. But a run that should have checked something must not pass.
+    if (
+        rows
+        and not used
+        and (request.settings.baseline or not _are_for_other_hosts(idle, request.run))
+    ):
+        rows = [row | {"broken": True} for row in rows]
+    return pl.concat([pl.DataFrame(rows, _SCHEMA), lost], how="diagonal_relaxed")
+
+
+def _are_for_other_hosts(watches: list[Watch], run: Run) -> bool:
+    urls = planned_pages(run)["url"]
+    hosts = [
+        re.match(r"(?:\w+://|\*+\.?)?((?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:/|\*)", watch.url)
+        for watch in watches
+    ]
+    return all(host and not urls.str.contains(host[1], literal=True).any() for host in hosts)
 
 
 def _lost_watches(
@@ -146,6 +166,10 @@ def check(request: Request[PagesSettings]) -> None:
             f"{count:,} {'watch is' if count == 1 else 'watches are'} broken. The tables are "
             "published all the same."
         )
+    if request.settings.fail_on_findings and (count := first_findings(run, 0)[1]["high"]):
+        raise WatchError(
+            f"The run has {counted(count, 'high finding')}. The tables are published all the same."
+        )
 
 
 def _row(watch: Watch, number: int, outcome: dict[str, Any]) -> dict[str, Any]:
@@ -159,6 +183,11 @@ def _row(watch: Watch, number: int, outcome: dict[str, Any]) -> dict[str, Any]:
         reason = (
             f"its rank is {outcome['rank'] or 'none'}, and should be {watch.max_rank} or better"
         )
+    elif status == "wrong_text":
+        reason = f"it reads {shortened(outcome['text'])!r}, and should have {watch.text!r}"
+    elif status == "low_contrast":
+        contrast = outcome["contrast"] or 1
+        reason = f"its contrast is {contrast:.2f}, and should be {watch.min_contrast:g} or more"
     else:
         reason = _REASONS.get(status, "")
     return outcome | {

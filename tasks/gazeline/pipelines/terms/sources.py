@@ -29,7 +29,10 @@ def captured_pages(run: Run) -> Iterator[Entry]:
     columns = ["page_id", "url", "final_url", "viewport", "screens", "html_path"]
     columns.append("summary_map_path")
     elements = read_by_page(
-        run, ELEMENTS, ["text", "screen", "attention_share"], pl.col("rank").is_not_null()
+        run,
+        ELEMENTS,
+        ["text", "screen", "attention_share"],
+        pl.col("rank").is_not_null() & pl.col("described").ne_missing(True),
     )
     waiting = next(elements, None)
     for chunk in read_chunks(run, PAGES, columns):
