@@ -10,7 +10,7 @@ demo: setup
 
 test: setup
 	@sh infra/setup.sh npm
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-training: setup
 	$(BIN)/uv pip install --quiet --python .venv --constraints constraints.txt --editable ".[train]"
@@ -32,5 +32,5 @@ schemas: setup
 	$(BIN)/python -m infra.reference
 
 constraints: setup
-	$(BIN)/uv pip compile pyproject.toml --extra airflow --extra dashboard --extra ja --group dev --universal --upgrade \
+	$(BIN)/uv pip compile pyproject.toml --extra airflow --extra dashboard --extra ja --group dev --universal --upgrade --python-version $(shell cat .python-version) \
 		--no-annotate --no-header --quiet --output-file constraints.txt

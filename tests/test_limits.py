@@ -70,7 +70,7 @@ def test_each_reader_refuses_quickly_and_in_little_memory():
             f'<!DOCTYPE a [<!ENTITY e0 "a">{entities}]><urlset a="&e12;"/>'.encode(),
             "not valid XML",
         ),
-        "labels-deep.json": (b"[" * 10**6, "recursion"),
+        "labels-deep.json": (b"[" * 10**6, "while decoding a JSON array"),
         "text-blank.jsonl.gz": (bomb(b"", b"\n"), "300 times its size"),
         "text-line.jsonl": (b'"' * 2**25, "20,000,000 characters"),
         "text-long.txt": (b"word " * 10**6, "2,000,000 characters"),

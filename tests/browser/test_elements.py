@@ -105,7 +105,7 @@ def test_the_values_of_fields_are_never_read(capture):
         <input id=late><script>late.value = "SECRET"</script><input type=submit value=Send>
         <a href="http://me:SECRET@localhost/">http://me:SECRET@localhost/?password=SECRET</a>""")
     assert {"Name", "Send"} <= set(page.elements["text"])
-    assert "SECRET" not in page.html + page.text + page.elements.write_csv()
+    assert "SECRET" not in page.html + page.text + page.elements.write_json() + str(page.unseen)
 
 
 @pytest.mark.parametrize(("meta", "width"), [(True, 100), (False, 100 * 390 / 980)])

@@ -62,7 +62,12 @@ class Cause:
                 found.append(("words", *new_words(then, now), "for", *new_words(now, then)))
             else:
                 found.append(("text", change.element["text"]))
-            found += [("slot", slot) for slot in [change.element["slot"]] if slot]
+            is_headline = change.element["tag"] in ("h1", "h2")  # Each template has its own.
+            found += [
+                ("slot", slot)
+                for slot in ["headline" if is_headline else change.element["slot"]]
+                if slot
+            ]
         return found
 
 
@@ -183,8 +188,6 @@ def _is_leading(
 def _noun(cause: Cause, after: View) -> str:
     element = cause.changes[0].element
     if cause.kind == "appeared":
-        if cause.effect and cause.effect[0] == "covered":
-            return "pop-up"
         around = after.elements.filter(
             pl.col("start") <= element["start"],
             pl.col("end") >= element["end"],
@@ -200,4 +203,6 @@ def _noun(cause: Cause, after: View) -> str:
             )
         ):
             return "bar"
+        if cause.effect and cause.effect[0] == "covered":
+            return "pop-up"
     return str(NOUNS.get(element["role"], element["role"]))

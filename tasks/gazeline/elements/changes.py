@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 import polars as pl
 
 from gazeline.elements.matching import HAS_OWN_NAME, match_elements, once_each
+from gazeline.elements.picture_changes import is_swapped
 from gazeline.elements.texts import broken_token, differ_in_figures, squeezed
 from gazeline.inputs.images import Rgb
 from gazeline.regions.boxes import BOX
 
 LEAST_RELATIVE_CHANGE = 0.2
 REPEATED_FROM = 3
-SWAPPED_FROM = 14  # levels of 255, on average, once a change of brightness is allowed for
+SLIVER_BELOW_PX = 24
 MOST_BROKEN_LINES = 20
 _READ = [
     "selector",
@@ -35,6 +35,7 @@ _READ = [
 _READ += [
     "is_seen",
     "is_faint",
+    "is_backdrop",
     "visible_share",
     "attention_share",
     *BOX,
@@ -164,11 +165,15 @@ class Comparison:
         def change(name: str, reason: str | None = None) -> Change:
             return Change(name, reason, old, new)
 
+        if not new["is_seen"] and _is_sliver(new, self.after):
+            return change("vanished", "off_screen")
+        if not old["is_seen"] and _is_sliver(old, self.before):
+            return change("appeared", "on_screen")
         if not new["is_seen"]:
             return change(
                 "vanished",
                 "covered"
-                if (new["visible_share"] or 1) < 1 or not new["is_faint"]
+                if new["visible_share"] not in (None, 1) or not new["is_faint"]
                 else "invisible",
             )
         if not old["is_seen"]:
@@ -187,7 +192,11 @@ class Comparison:
             )
         if is_disabled or conditions == ("disabled", ""):
             return change("disabled" if is_disabled else "enabled")
-        if new["role"] == "image" and (old["rank"] or new["rank"]) and self._is_swapped(old, new):
+        if (
+            new["role"] == "image"
+            and (old["rank"] or new["rank"])
+            and is_swapped((old, new), (self.before.image, self.after.image))
+        ):
             return change("picture_changed")
         if old["screen"] != new["screen"]:
             return change("moved")
@@ -212,35 +221,6 @@ class Comparison:
             return "reordered" if is_other else None
         return (
             "broken" if broken_token(a, b) else "figures" if differ_in_figures(a, b) else "reworded"
-        )
-
-    def _is_swapped(self, old: Element, new: Element) -> bool:
-        """By the part of the picture that both captures show."""
-        if abs((old["visible_share"] or 1) - (new["visible_share"] or 1)) > 0.05:
-            return False
-        boxes = [
-            np.array([[own[prefix + name] for name in BOX] for prefix in ("", "content_")])
-            for own in (old, new)
-        ]
-        start = np.max([(shown[:2] - whole[:2]) / whole[2:] for whole, shown in boxes], axis=0)
-        end = np.min(
-            [(shown[:2] + shown[2:] - whole[:2]) / whole[2:] for whole, shown in boxes], axis=0
-        )
-        cells = []
-        for (whole, _), view in zip(boxes, (self.before, self.after), strict=True):
-            (left, top), (right, bottom) = (
-                (whole[:2] + own * whole[2:]).round().clip(0).astype(int) for own in (start, end)
-            )
-            if min((pixels := view.image[top:bottom, left:right]).shape[:2]) < 16:
-                return False
-            cells.append(
-                cv2.resize(pixels, (8, 8), interpolation=cv2.INTER_AREA).ravel().astype(float)
-            )
-        a, b = (own - own.mean() for own in cells)
-        gain = np.clip(a @ b / max(a @ a, 1), 0.3, 3)
-        return bool(
-            np.abs(b - gain * a).mean() > SWAPPED_FROM * min(1, gain)
-            or (a.std() + b.std() < 10 and abs(cells[0].mean() - cells[1].mean()) > 160)
         )
 
     def _mark_reordered(self, changes: list[Change]) -> None:
@@ -314,6 +294,12 @@ class Comparison:
                 )
 
 
+def _is_sliver(element: Element, view: View) -> bool:
+    """Whether so little of it is above the screenshot's lower edge that nothing of it shows."""
+    is_at_edge = element["content_y"] + element["content_height"] >= len(view.image) - 1
+    return bool(is_at_edge and element["is_faint"] and element["content_height"] < SLIVER_BELOW_PX)
+
+
 def _stays(element: Element, own: View, other: View) -> bool:
     """Whether the other capture's page has its words as often."""
     return 0 < own.count(element["words"]) <= other.count(element["words"])
@@ -324,7 +310,10 @@ def _unmatched(
 ) -> Iterator[tuple[Element, str]]:
     """Why the other capture lacks each: `removed`, `off_screen`, `covered` or `invisible`."""
     ranked = [element for element in elements if element["rank"]]
-    tops = np.array([[side["y"] for side in pair] for pair in pairs if pair[0]["rank"]] or [[0, 0]])
+    moves = np.array(
+        [(old["x"], old["y"], new["y"] - old["y"]) for old, new in pairs if old["rank"]]
+        or [(0, 0, 0)]
+    )
     bottom = len(other.image)
     off_from = min(
         (
@@ -335,8 +324,8 @@ def _unmatched(
         default=np.inf,
     )
     for element in ranked:
-        nearest = tops[np.abs(tops[:, 0] - element["y"]).argmin()]
-        is_pushed = element["y"] + nearest[1] - nearest[0] >= bottom - 8
+        nearest = np.abs(moves[:, :2] - (element["x"], element["y"])).sum(axis=1).argsort()[:3]
+        is_pushed = element["y"] + moves[nearest, 2].max() >= bottom - 8
         why = other.why_unseen(element)
         if why and why != own.why_unseen(element) and not is_pushed:
             yield element, why

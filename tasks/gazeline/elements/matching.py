@@ -24,6 +24,8 @@ NEAR_PX, LOOKS_TOLERANCE = 60, 10
 HAS_OWN_NAME = col("selector").str.contains(r"^(.* >> )?#[^ \d]+$") | (col("role") == "region")
 _KIND = col("role").replace("button", "link")
 _WORDS = when(col("words") != "").then("words")
+# The screen's edge cuts a long text short.
+_OPENING = when(col("words").str.len_chars() > 30).then(col("words").str.head(30))
 
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]
 
@@ -50,7 +52,7 @@ def match_elements(
     """
     old, new = (side.with_row_index("at") for side in (before, after))
     found = [np.empty((0, 2), np.intp)]
-    for key in (when(HAS_OWN_NAME).then("selector"), pl.concat_str(_KIND, _WORDS)):
+    for key in (when(HAS_OWN_NAME).then("selector"), pl.concat_str(_KIND, _WORDS), _OPENING):
         a, b = (
             side.select("at", key=key).drop_nulls().filter(col("key").is_unique())
             for side in (old, new)
@@ -99,7 +101,11 @@ def _assigned(before: pl.DataFrame, after: pl.DataFrame, images: tuple[Rgb, Rgb]
     same_kind, same_text, same_selector = same(_KIND), same(_WORDS), same(col("selector"))
     wordless = same(when((col("words") == "") | col("role").is_in(["image", "media"])).then(0))
     a, b = (boxes_of(side, "content_") for side in (before, after))
-    size = np.exp(-_distances(np.log1p(a[:, 2:]), np.log1p(b[:, 2:])))
+    # The screen's edge may have cut what an element shows, but not its box.
+    sizes = (a, b), (boxes_of(before), boxes_of(after))
+    size = np.exp(
+        -np.minimum(*(_distances(np.log1p(x[:, 2:]), np.log1p(y[:, 2:])) for x, y in sizes))
+    )
     places = a[:, :2], a[:, :2] + before["shift_x", "shift_y"].to_numpy()
     near = np.exp(-np.minimum(*(_distances(own, b[:, :2]) for own in places)) / NEAR_PX)
     looks = np.zeros_like(near)

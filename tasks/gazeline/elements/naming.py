@@ -35,6 +35,7 @@ def with_names(scored: pl.DataFrame, width: int, height: int) -> pl.DataFrame:
         corners(boxes_of(scored, "content_")),
         scored["rank"].is_not_null().to_numpy(),
     )
+    ranks = scored["rank"].fill_null(0).to_numpy()
     is_worded = scored["role"].is_in(["heading", "text", "link", "button"]) & (
         scored["words"] != ""
     )
@@ -53,7 +54,11 @@ def with_names(scored: pl.DataFrame, width: int, height: int) -> pl.DataFrame:
             .sum(axis=1)
         )
         if len(gaps) and gaps.min() <= NEAR_PX:
-            best = int((gaps + np.where(is_heading[worded], 0, NEAR_PX / 2)).argmin())
+            best = int(
+                (
+                    gaps + np.where(is_heading[worded], 0, NEAR_PX / 2) + ranks[worded] / 1000
+                ).argmin()
+            )
             where = "beside" if gaps[best] or role not in ("image", "media") else "behind"
             names[at] = f"{noun} {where} “{shortened(names[worded[best]])}”"
         else:

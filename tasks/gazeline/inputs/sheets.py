@@ -1,7 +1,6 @@
 """Small tables as people save them: any separator or case, title lines, empty rows."""
 
 import csv
-import io
 import math
 import re
 import unicodedata
@@ -9,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.headers import header_candidates, place_columns
+from gazeline.inputs.parquet import ParquetReader
 
 HEADER_WITHIN_LINES = 30
 # A short cell in quotes, such as a spreadsheet's wrapped heading, may hold a line break.
@@ -114,7 +113,7 @@ def _delimited_lines(
 
 def _parquet_lines(data: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
     try:
-        file = pq.ParquetFile(io.BytesIO(data))
+        file = ParquetReader(data)
         yield 0, file.schema_arrow.names
         rows = (row for batch in file.iter_batches(4096) for row in batch.to_pylist())
         for number, row in enumerate(rows, start=1):

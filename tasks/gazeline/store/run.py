@@ -18,9 +18,9 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from gazeline.errors import InputError, StoreError
+from gazeline.inputs.parquet import ParquetReader
 from gazeline.layout import REPORTS, RUN_ID, STAGING
 from gazeline.store.parts import UNSTAGED, Part
 from gazeline.store.run_tables import RUNS
@@ -160,11 +160,11 @@ class Run:
         fields = asdict(manifest) | {"plan_name": name, "plan_version": PLAN_VERSION}
         self.store.put_new(self.manifest_name, json.dumps(fields).encode())
 
-    def plan_file(self) -> pq.ParquetFile:
+    def plan_file(self) -> ParquetReader:
         # A plan is small once compressed; an open file on S3 could go stale in a long run.
         name = self.planned().plan_name
         try:
-            return pq.ParquetFile(pa.BufferReader(self.store.get(name)))
+            return ParquetReader(self.store.get(name))
         except pa.ArrowException:
             raise self.store.damaged(name) from None
 

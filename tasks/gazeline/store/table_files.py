@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from gazeline.inputs.parquet import ParquetReader
 from gazeline.store.store import DamagedFileError, Entry, Store
 from gazeline.store.table import VERSION_KEY
 
@@ -44,11 +44,11 @@ def list_table(store: Store, table: str, run_id: str) -> tuple[list[TableFile], 
 
 
 @contextmanager
-def open_parquet(store: Store, name: str) -> Iterator[pq.ParquetFile]:
+def open_parquet(store: Store, name: str) -> Iterator[ParquetReader]:
     """Raises `DamagedFileError` if the file turns out not to be whole Parquet."""
     with store.open(name) as file:
         try:
-            yield pq.ParquetFile(file, pre_buffer=False)
+            yield ParquetReader(file)
         except (pa.ArrowException, OSError) as error:
             # Arrow reports bad data as a bare OSError too. The disk's and S3's have a number.
             if isinstance(error, OSError) and (type(error) is not OSError or error.errno):

@@ -38,6 +38,7 @@ def test_a_sitemap_that_cannot_be_read_fails_the_run(pages, site, shop, store, p
 @pytest.mark.parametrize("reply", [Reply("No", 404), "<h1>Any address gives the app</h1>"])
 def test_a_site_need_not_have_a_sitemap(pages, site, shop, reply):
     site.add("/sitemap.xml", reply)
+    Path("gazeline.toml").unlink()
     assert "1 ok" in pages(shop[0], "--sitemaps")
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from gazeline.errors import InputError
 from gazeline.gaze.export import LABELS, Export
 from gazeline.gaze.formats.cells import as_numbers, as_text
 from gazeline.gaze.source import Source
 from gazeline.inputs.headers import header_candidates, place_columns
+from gazeline.inputs.parquet import ParquetReader
 
 HEADER_WITHIN_LINES = 200
 TOTALS = ("total", "totals", "grand total", "sum", "average")  # A spreadsheet's last row.
@@ -151,10 +151,10 @@ def text_blocks(source: Source, separator: str, width: int, skip_lines: int) -> 
 
 
 def _parquet_header(source: Source) -> Header:
-    def opened() -> Iterator[pq.ParquetFile]:
+    def opened() -> Iterator[ParquetReader]:
         try:
             with source.open() as file:
-                yield pq.ParquetFile(file, pre_buffer=False)
+                yield ParquetReader(file)
         except pa.ArrowException as error:
             raise InputError(f"{source.location} is not a readable Parquet file: {error}") from None
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from gazeline.drawing.marks import encode_jpeg
@@ -74,14 +75,16 @@ def compare_with_baseline(
 
     comparison = comparison_of(before, after, score)
     changes = without_ignored(comparison.changes(settings.min_change), before, after, ignore)
-    if is_older and changes:
+    if is_older and np.array_equal(before.stimulus.image, after.stimulus.image):
+        changes = [change for change in changes if change.reason == "broken" and not change.before]
+    elif is_older and changes:
         try:
             real = (
                 [] if was_unfinished(stimuli[0]) else borne_out(changes, comparison, stimuli, files)
             )
         except BadFileError as error:
             return Outcome({"notes": [*notes, f"{NOT_COMPARED} {error}"]})
-        if changes and not real:
+        if not real:
             columns["notes"] = [
                 *notes,
                 f"{PARTLY_COMPARED} An earlier Gazeline captured it otherwise.",

@@ -1,20 +1,21 @@
 """A finding in plain words."""
 
+import re
 from typing import Any
 
 from gazeline.terminal import counted
 
 _SENTENCES = {
     "appeared": "{a_noun}, {subject}, appeared on {pages}",
-    "vanished": "The {noun} {subject}{along} vanished from {pages}",
-    "invisible": "The {noun} {subject}{along} can no longer be seen on {pages}",
-    "covered": "The {noun} {subject} is covered on {pages}",
-    "broken_picture": "The picture {subject} no longer loads on {pages}",
+    "vanished": "The {thing}{along} vanished from {pages}",
+    "invisible": "The {thing}{along} can no longer be seen on {pages}",
+    "covered": "The {thing} is covered on {pages}",
+    "broken_picture": "The {thing} no longer loads on {pages}",
     "broken_text": "The broken text {detail} shows on {pages}{in_place}",
-    "disabled": "The {noun} {subject} is disabled on {pages}{now_reads}",
-    "enabled": "The {noun} {subject} is no longer disabled on {pages}",
-    "text_changed": "The {noun} {subject} changed to {detail} on {pages}",
-    "picture_changed": "The picture {subject} was swapped on {pages}",
+    "disabled": "The {thing} is disabled on {pages}{now_reads}",
+    "enabled": "The {thing} is no longer disabled on {pages}",
+    "text_changed": "The {thing} changed to {detail} on {pages}",
+    "picture_changed": "The {thing} was swapped on {pages}",
     "figures": "Dates or counters changed on {pages}, such as {subject} to {detail}",
     "reordered": "Items of a list, such as {subject}, changed places on {pages}",
     "shifted": "The layout or the attention around {subject} shifted on {pages}",
@@ -33,9 +34,11 @@ def summary_of(finding: dict[str, Any]) -> str:
         f"'{finding[name]}'" if finding[name] else "" for name in ("subject", "detail")
     )
     pages = counted(count, "page") + " of one template" * (count > 1 and finding["templates"] == 1)
+    is_described = re.match(rf"'{noun.capitalize()} (beside|behind|at the) ", subject)
+    thing = noun + subject[len(noun) + 1 : -1] if is_described else f"{noun} {subject}"
     sentence = _SENTENCES[kind].format(
         a_noun=f"{'An' if noun[:1] in 'aeiou' else 'A'} {noun}",
-        noun=noun,
+        thing=thing,
         subject=subject,
         detail=detail,
         reason=finding["detail"],

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -15,7 +16,7 @@ from gazeline.elements.watches import Watch
 from gazeline.engine.round import Request
 from gazeline.errors import GazelineError, WatchError
 from gazeline.network.patterns import matches
-from gazeline.pipelines.pages.baselines import redacted
+from gazeline.pipelines.pages.baselines import LOOK_BACK_RUNS, redacted
 from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.missing import planned_pages
 from gazeline.pipelines.pages.settings import PagesSettings
@@ -24,13 +25,14 @@ from gazeline.pipelines.pages.tables import DISCOVER, WATCHES
 from gazeline.redaction import redact_text
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
-from gazeline.store.reading import read_rows
+from gazeline.store.reading import read_chunks, read_rows, run_records
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
 from gazeline.store.store import BadFileError
 from gazeline.terminal import counted
 
 _SCHEMA = WATCHES.empty().drop("run_id").schema
+_HOST_OF_PATTERN = re.compile(r"(?:\w+://|\*+\.?)?((?:[\w-]+\.)+[\w-]+)(?::\d+)?[/*]")
 _REASONS = {
     "no_match": "nothing matches the selector",
     "hidden": "it is in the page, but cannot be seen",
@@ -107,19 +109,24 @@ def watches_without_pages(
     if (
         rows
         and not used
-        and (request.settings.baseline or not _are_for_other_hosts(idle, request.run))
+        and (request.settings.baseline or not _are_for_other_jobs(idle, request.run))
     ):
         rows = [row | {"broken": True} for row in rows]
     return pl.concat([pl.DataFrame(rows, _SCHEMA), lost], how="diagonal_relaxed")
 
 
-def _are_for_other_hosts(watches: list[Watch], run: Run) -> bool:
-    urls = planned_pages(run)["url"]
-    hosts = [
-        re.match(r"(?:\w+://|\*+\.?)?((?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:/|\*)", watch.url)
-        for watch in watches
-    ]
-    return all(host and not urls.str.contains(host[1], literal=True).any() for host in hosts)
+def _are_for_other_jobs(watches: list[Watch], run: Run) -> bool:
+    """Whether each names a host that this run lacks, or has been checked by a recent run."""
+    urls, left = planned_pages(run)["url"], set()
+    for watch in watches:
+        host = _HOST_OF_PATTERN.match(watch.url)
+        if not host or urls.str.contains(host[1], literal=True).any():
+            left.add((watch.selector, redact_text(watch.url)))
+    for record in run_records(run.store, "pages")[:LOOK_BACK_RUNS]:
+        with suppress(BadFileError):
+            for rows in read_chunks(Run(run.store, record["run_id"]), WATCHES) if left else ():
+                left -= set(rows.drop_nulls("page_id")["selector", "pattern"].unique().rows())
+    return not left
 
 
 def _lost_watches(
