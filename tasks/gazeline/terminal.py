@@ -1,6 +1,7 @@
 """Print to the terminal. Text from pages and users never acts as markup or control codes."""
 
 import logging
+import re
 
 from rich.console import Console
 
@@ -35,3 +36,7 @@ class Warnings(logging.Handler):
         if (text := record.getMessage()) not in self._shown:
             self._shown.add(text)
             err.print(plain(text), style="yellow", soft_wrap=True)
+
+
+def shortened(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else re.sub(r" \S{0,20}$", "", text[: most - 1]) + "…"

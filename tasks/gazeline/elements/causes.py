@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from gazeline.elements.changes import Change, Comparison, Element, View
+from gazeline.elements.changes import Comparison
 from gazeline.elements.naming import NOUNS
 from gazeline.elements.texts import broken_token, new_words
+from gazeline.elements.views import Change, Element, View
 
 LEADING_RANKS, PUSHED_CONTROL_RANKS = 3, 5
 LOWER_PART_FROM = 0.75

@@ -1,105 +1,20 @@
 """Say which elements differ between two captures of a page, and how that came about."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from gazeline.elements.matching import HAS_OWN_NAME, match_elements, once_each
+from gazeline.elements.backdrops import PICTURES
+from gazeline.elements.matching import match_elements
 from gazeline.elements.picture_changes import is_swapped
+from gazeline.elements.reordering import mark_reordered
 from gazeline.elements.texts import broken_token, differ_in_figures, squeezed
-from gazeline.inputs.images import Rgb
-from gazeline.regions.boxes import BOX
+from gazeline.elements.views import Change, Element, View
 
 LEAST_RELATIVE_CHANGE = 0.2
-REPEATED_FROM = 3
-SLIVER_BELOW_PX = 24
 MOST_BROKEN_LINES = 20
-_READ = [
-    "selector",
-    "tag",
-    "role",
-    "text",
-    "words",
-    "screen",
-    "rank",
-    "slot",
-    "condition",
-    "start",
-    "end",
-]
-_READ += [
-    "is_seen",
-    "is_faint",
-    "is_backdrop",
-    "visible_share",
-    "attention_share",
-    *BOX,
-    *(f"content_{name}" for name in BOX),
-]
-
-Element = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class View:
-    """One capture, scored."""
-
-    elements: pl.DataFrame
-    image: Rgb
-    text: str = ""
-    """Of the whole page, on the screen or not."""
-    unseen: Mapping[str, str] = field(default_factory=dict)
-
-    @cached_property
-    def distinct(self) -> pl.DataFrame:
-        return once_each(self.elements)
-
-    @cached_property
-    def rows(self) -> list[Element]:
-        return self.distinct.select(*_READ, has_own_name=HAS_OWN_NAME).to_dicts()
-
-    @cached_property
-    def slots(self) -> Counter[str | None]:
-        return Counter(row["slot"] for row in self.rows if row["slot"] and row["is_seen"])
-
-    def count(self, words: str) -> int:
-        """How often the page has them."""
-        return self._squeezed.count(squeezed(words)) if words else 0
-
-    def why_unseen(self, element: Element) -> str | None:
-        return self._unseen.get(squeezed(element["words"])) or self._unseen.get(element["slot"])
-
-    @cached_property
-    def _squeezed(self) -> str:
-        return squeezed(self.text)
-
-    @cached_property
-    def _unseen(self) -> dict[str, str]:
-        return {squeezed(words): why for words, why in self.unseen.items()}
-
-
-@dataclass
-class Change:
-    change: str
-    reason: str | None
-    before: Element | None
-    after: Element | None
-    is_repeated: bool = False
-    """It is one of several alike, as in a list of cards."""
-
-    @property
-    def element(self) -> Element:
-        """As it was last known."""
-        return (self.before if self.change == "vanished" else self.after) or {}
-
-    @property
-    def shares(self) -> list[float]:
-        return [own["attention_share"] if own else 0 for own in (self.before, self.after)]
 
 
 class Comparison:
@@ -136,8 +51,8 @@ class Comparison:
         ]
         for change in changes:
             view = self.before if change.change == "vanished" else self.after
-            change.is_repeated = view.slots[change.element["slot"]] >= REPEATED_FROM
-        self._mark_reordered(changes)
+            change.is_repeated = view.is_repeated(change.element)
+        mark_reordered(changes, self.pairs, self.before, self.after)
         at_the_edge = (
             own.reason in ("off_screen", "on_screen")
             and own.element["role"] in ("text", "link")
@@ -145,7 +60,7 @@ class Comparison:
             for own in changes
         )
         changes = [] if all(at_the_edge) else changes
-        return changes + list(self._broken_lines(changes))
+        return changes + list(_broken_lines(changes, self.before.text, self.after.text))
 
     def _only_share_a_place(self, old: Element, new: Element) -> bool:
         """One was removed and the next moved up, or one was put before the other."""
@@ -153,11 +68,11 @@ class Comparison:
         if a in b or b in a or (old["has_own_name"] and old["selector"] == new["selector"]):
             return False
         stays, was_there = (
-            _stays(old, self.before, self.after),
-            _stays(new, self.after, self.before),
+            self.after.keeps(old, self.before),
+            self.before.keeps(new, self.after),
         )
         is_hidden = self.after.why_unseen(old) and not self.before.why_unseen(old)
-        is_listed = self.before.slots[old["slot"]] >= REPEATED_FROM and old["slot"] == new["slot"]
+        is_listed = self.before.is_repeated(old) and old["slot"] == new["slot"]
         is_other = stays and was_there and old["slot"] != new["slot"]
         return is_other or (stays != was_there and bool(is_hidden or not is_listed))
 
@@ -165,17 +80,13 @@ class Comparison:
         def change(name: str, reason: str | None = None) -> Change:
             return Change(name, reason, old, new)
 
-        if not new["is_seen"] and _is_sliver(new, self.after):
+        if not new["is_seen"] and self.after.is_sliver(new):
             return change("vanished", "off_screen")
-        if not old["is_seen"] and _is_sliver(old, self.before):
+        if not old["is_seen"] and self.before.is_sliver(old):
             return change("appeared", "on_screen")
         if not new["is_seen"]:
-            return change(
-                "vanished",
-                "covered"
-                if new["visible_share"] not in (None, 1) or not new["is_faint"]
-                else "invisible",
-            )
+            is_invisible = new["is_faint"] and new["visible_share"] in (None, 1)
+            return change("vanished", "invisible" if is_invisible else "covered")
         if not old["is_seen"]:
             return change("appeared", "shown")
         conditions = old["condition"], new["condition"]
@@ -223,86 +134,20 @@ class Comparison:
             "broken" if broken_token(a, b) else "figures" if differ_in_figures(a, b) else "reworded"
         )
 
-    def _mark_reordered(self, changes: list[Change]) -> None:
-        """Once a list is seen to be in another order, that explains what happens within lists."""
-        places = defaultdict(list)
-        for old, new in self.pairs:
-            if (
-                old["words"] == new["words"] != ""
-                and self.after.slots[new["slot"]] >= REPEATED_FROM
-            ):
-                places[new["slot"]].append((new["words"], new["screen"], new["start"]))
-        unique = (
-            [place[1:] for place in own]
-            for own in places.values()
-            if len({place[0] for place in own}) == len(own)
-        )
-        left, entered = (
-            {own.element["slot"] for own in changes if own.is_repeated and own.reason == reason}
-            for reason in ("off_screen", "on_screen")
-        )
-        if (
-            left & entered
-            or any(own != sorted(own) for own in unique)
-            or any(own.reason == "reordered" for own in changes)
-        ):
-            for change in changes:
-                is_passive = (
-                    change.reason in (None, "off_screen", "on_screen")
-                    and "abled" not in change.change
-                )
-                was_there = change.reason in ("reworded", "figures") and self.before.count(
-                    change.element["words"]
-                )
-                # A badge or an old price is on some cards only, and goes where its card goes.
-                is_carried = change.reason in ("off_screen", "on_screen") and change.element[
-                    "role"
-                ] in ("text", "link")
-                slot = change.element["slot"]
-                is_exchanged = change.reason in ("removed", "added") and change.element["role"] in (
-                    "image",
-                    "media",
-                    "icon",
-                )
-                is_passive |= is_exchanged and 2 * self.after.slots[slot] > self.before.slots[slot]
-                if is_carried or (change.is_repeated and (is_passive or was_there)):
-                    change.reason = "reordered"
 
-    def _broken_lines(self, known: list[Change]) -> Iterator[Change]:
-        """Broken text in what has no rank, or lies below the captured screenfuls."""
-        told = squeezed(" ".join(own.element["words"] for own in known if own.reason == "broken"))
-        old_lines, count = set(self.before.text.splitlines()), 0
-        had = Counter(
-            broken_token("", line) for line in old_lines - set(self.after.text.splitlines())
-        )
-        for line in dict.fromkeys(self.after.text.splitlines() if self.before.text else ()):
-            token = None if line in old_lines else broken_token("", line)
-            if (
-                token
-                and not had[token]
-                and squeezed(token) not in told
-                and (count := count + 1) <= MOST_BROKEN_LINES
-            ):
-                words = " ".join(line.split())[:500]
-                element = dict.fromkeys(_READ) | {
-                    "selector": f"body ({count})",
-                    "role": "text",
-                    "attention_share": 0.0,
-                }
-                yield Change(
-                    "text_changed", "broken", None, element | {"text": words, "words": words}
-                )
-
-
-def _is_sliver(element: Element, view: View) -> bool:
-    """Whether so little of it is above the screenshot's lower edge that nothing of it shows."""
-    is_at_edge = element["content_y"] + element["content_height"] >= len(view.image) - 1
-    return bool(is_at_edge and element["is_faint"] and element["content_height"] < SLIVER_BELOW_PX)
-
-
-def _stays(element: Element, own: View, other: View) -> bool:
-    """Whether the other capture's page has its words as often."""
-    return 0 < own.count(element["words"]) <= other.count(element["words"])
+def _broken_lines(known: list[Change], before: str, after: str) -> Iterator[Change]:
+    """Broken text in what has no rank, or lies below the captured screenfuls."""
+    told = squeezed(" ".join(own.element["words"] for own in known if own.reason == "broken"))
+    old, new = set(before.splitlines()), dict.fromkeys(after.splitlines() if before else ())
+    had = {None, *(broken_token("", line) for line in old - new.keys())}
+    tokens = ((line, broken_token("", line)) for line in new if line not in old)
+    lines = [
+        line for line, token in tokens if token not in had and squeezed(token or "") not in told
+    ]
+    for number, line in enumerate(lines[:MOST_BROKEN_LINES], 1):
+        words, element = " ".join(line.split())[:500], defaultdict[str, Any](lambda: None)
+        element |= {"selector": f"body ({number})", "role": "text", "attention_share": 0.0}
+        yield Change("text_changed", "broken", None, element | {"text": words, "words": words})
 
 
 def _unmatched(
@@ -310,31 +155,19 @@ def _unmatched(
 ) -> Iterator[tuple[Element, str]]:
     """Why the other capture lacks each: `removed`, `off_screen`, `covered` or `invisible`."""
     ranked = [element for element in elements if element["rank"]]
-    moves = np.array(
-        [(old["x"], old["y"], new["y"] - old["y"]) for old, new in pairs if old["rank"]]
-        or [(0, 0, 0)]
-    )
-    bottom = len(other.image)
-    off_from = min(
-        (
-            element["y"]
-            for element in ranked
-            if _stays(element, own, other) and not other.why_unseen(element)
-        ),
-        default=np.inf,
-    )
+    shifts = [(old["x"], old["y"], new["y"] - old["y"]) for old, new in pairs if old["rank"]]
+    moves, bottom = np.array(shifts or [(0, 0, 0)]), len(other.image)
+    gone_off = [each for each in ranked if other.keeps(each, own) and not other.why_unseen(each)]
+    off_from = min((each["y"] for each in gone_off), default=np.inf)
     for element in ranked:
         nearest = np.abs(moves[:, :2] - (element["x"], element["y"])).sum(axis=1).argsort()[:3]
         is_pushed = element["y"] + moves[nearest, 2].max() >= bottom - 8
         why = other.why_unseen(element)
         if why and why != own.why_unseen(element) and not is_pushed:
             yield element, why
-        elif element["role"] not in ("image", "media", "field") and own.count(element["words"]):
-            yield element, "off_screen" if _stays(element, own, other) else "removed"
+            continue
+        if element["role"] not in (*PICTURES, "field") and own.count(element["words"]):
+            is_off = other.keeps(element, own)
         else:  # The page's text does not have it, so its neighbours must tell.
-            yield (
-                element,
-                "off_screen"
-                if is_pushed or off_from <= element["y"] + element["height"]
-                else "removed",
-            )
+            is_off = is_pushed or off_from <= element["y"] + element["height"]
+        yield element, "off_screen" if is_off else "removed"

@@ -5,8 +5,9 @@ import polars as pl
 from polars import col
 
 from gazeline.regions.boxes import boxes_of, corners
+from gazeline.terminal import shortened
 
-NEAR_PX, LONGEST_QUOTE = 80, 40
+NEAR_PX = 80
 NOUNS = {"image": "picture", "media": "picture", "region": "area", "container": "block"}
 _BY_TAG = {"video": "Video", "iframe": "Embedded page", "canvas": "Drawing", "svg": "Drawing"}
 _PLACES = [
@@ -14,10 +15,6 @@ _PLACES = [
     ["left", "centre", "right"],
     ["bottom left", "bottom", "bottom right"],
 ]
-
-
-def shortened(text: str, most: int = LONGEST_QUOTE) -> str:
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
 def with_names(scored: pl.DataFrame, width: int, height: int) -> pl.DataFrame:

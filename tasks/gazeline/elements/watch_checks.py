@@ -6,8 +6,9 @@ import polars as pl
 from polars import col
 
 from gazeline.browser.visit import SelectorMatches
-from gazeline.elements.changes import Comparison, Element
+from gazeline.elements.changes import Comparison
 from gazeline.elements.texts import squeezed
+from gazeline.elements.views import Element
 from gazeline.elements.watches import Watch
 
 MOST_MATCHES = 200

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from gazeline.terms.page import Page, shortened
+from gazeline.terminal import shortened
+from gazeline.terms.page import Page
 
 FIRST_SENTENCES, FEWEST_TOKENS, LONGEST = 60, 7, 320
 _FULL_STOP = re.compile(r"[.!?。\uff01\uff1f][\"\u201d)」]?$")

@@ -11,7 +11,8 @@ import lxml.etree
 import lxml.html
 
 from gazeline.errors import InputError
-from gazeline.terms.page import Media, Page, in_sentences, shortened
+from gazeline.terminal import shortened
+from gazeline.terms.page import Media, Page, in_sentences
 
 Element = Any  # lxml's stubs lack most of lxml.html.
 

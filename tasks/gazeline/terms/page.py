@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from gazeline.terminal import shortened
 from gazeline.terms.languages import Language
 from gazeline.terms.phrases import key_streams
 
@@ -71,10 +72,6 @@ def in_sentences(blocks: Iterable[str]) -> str:
         sentence for block in blocks for sentence in _SENTENCE_END.split(" ".join(block.split()))
     )
     return "\n".join(filter(None, map(str.strip, sentences)))
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else re.sub(r" \S{0,20}$", "", text[: most - 1]) + "…"
 
 
 def with_keys(pages: Sequence[Page], language: Language) -> tuple[list[Page], pl.DataFrame]:

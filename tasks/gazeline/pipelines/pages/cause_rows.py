@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from gazeline.elements.causes import Cause
-from gazeline.elements.naming import shortened
 from gazeline.inputs.locations import is_http
 from gazeline.network.urls import origin_of
 from gazeline.store.content import digest
 from gazeline.store.parts import Rows
+from gazeline.terminal import shortened
 
 CAUSES = "_causes"
 CAUSE_SCHEMA = pl.Schema(

@@ -7,17 +7,16 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from gazeline.browser.visit import SelectorMatches
 from gazeline.drawing.change_map import change_map
 from gazeline.drawing.heatmap import heatmap
 from gazeline.elements.causes import Cause
-from gazeline.elements.changes import Change, Comparison, View
-from gazeline.elements.watch_checks import is_within
+from gazeline.elements.changes import Comparison
+from gazeline.elements.views import View
 from gazeline.inputs.images import Rgb
 from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.pipelines.pages.tables import ELEMENT_CHANGES
-from gazeline.regions.boxes import BOX, boxes_of, contains, corners, overlap_px
+from gazeline.regions.boxes import BOX, boxes_of, corners, overlap_px
 from gazeline.saliency.maps import Map
 
 
@@ -51,50 +50,6 @@ def comparison_of(before: Scored, after: Scored, rescore: Rescore) -> Comparison
         frame = frame.drop("text").join(boxes.select(selector="name", text="text"), "selector")
         scored.append(View(frame, side.stimulus.image))
     return Comparison(*scored)
-
-
-def without_ignored(
-    changes: list[Change], before: Scored, after: Scored, ignore: list[str]
-) -> list[Change]:
-    """Shifts of attention go too, if nothing else is left to cause them."""
-    then, now = (
-        [found for selector in ignore if (found := side.stimulus.selector_matches.get(selector))]
-        for side in (before, after)
-    )
-    # The earlier capture may be from before the setting. Then the element's place stands for it.
-    starts = (
-        {(screen, start) for found in now for screen, start, _ in found["spans"]}
-        if len(then) < len(now)
-        else set()
-    )
-    rows = after.elements["screen", "start"].rows() if starts else []
-    places = corners(boxes_of(after.elements))[[at for at, row in enumerate(rows) if row in starts]]
-
-    def is_ignored(change: Change) -> bool:
-        for element, matches in ((change.before, then), (change.after, now)):
-            if element and (
-                element["selector"].split(" > ")[0] in ignore
-                or any(is_within(element, found) for found in matches)
-            ):
-                return True
-        if change.after or not change.before:
-            return (
-                change.element["x"] is None
-                and bool(ignore)
-                and _is_ignored_text(change, after, now)
-            )
-        x, y, width, height = (change.before[f"content_{name}"] for name in BOX)
-        return bool(contains(places, np.array([x + width / 2, y + height / 2] * 2)).any())
-
-    kept = [change for change in changes if not is_ignored(change)]
-    is_shift = (own.change in ("gained", "lost") or own.reason == "on_screen" for own in kept)
-    return [] if len(kept) < len(changes) and all(is_shift) else kept
-
-
-def _is_ignored_text(change: Change, after: Scored, matches: list[SelectorMatches]) -> bool:
-    """For a line of the page's text, which is no element."""
-    rows = after.elements.filter(col("read").str.contains(change.element["words"], literal=True))
-    return any(is_within(row, found) for row in rows.to_dicts() for found in matches)
 
 
 def change_rows(causes: list[Cause], finding_ids: list[str]) -> pl.DataFrame:

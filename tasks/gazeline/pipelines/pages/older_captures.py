@@ -10,8 +10,9 @@ import re
 
 import numpy as np
 
-from gazeline.elements.changes import Change, Comparison, Element
+from gazeline.elements.changes import Comparison
 from gazeline.elements.texts import squeezed
+from gazeline.elements.views import Change, Element
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles

@@ -11,13 +11,8 @@ from gazeline.elements.causes import causes_of
 from gazeline.elements.watch_checks import is_replaced
 from gazeline.errors import ItemError
 from gazeline.pipelines.pages.cause_rows import cause_row, finding_id
-from gazeline.pipelines.pages.comparing import (
-    Scored,
-    change_rows,
-    comparison_of,
-    draw_changes,
-    without_ignored,
-)
+from gazeline.pipelines.pages.comparing import Scored, change_rows, comparison_of, draw_changes
+from gazeline.pipelines.pages.ignoring import without_ignored
 from gazeline.pipelines.pages.items import PageItem
 from gazeline.pipelines.pages.older_captures import borne_out, was_unfinished
 from gazeline.pipelines.pages.screenfuls import score_stimulus

@@ -8,7 +8,7 @@ from gazeline.pipelines.pages.tables import PAGES
 from gazeline.pipelines.pages.watching import watches_in_trouble
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
-from gazeline.terminal import counted, out, plain, say
+from gazeline.terminal import counted, out, plain, say, shortened
 
 PAGES_SHOWN = 6
 ELEMENTS_SHOWN = CHANGES_SHOWN = 5
@@ -72,7 +72,7 @@ def print_watches(run: Run) -> None:
 
 
 def _short(text: str, most: int = 48) -> str:
-    return plain(text if len(text) <= most else f"{text[: most - 1]}…")
+    return plain(shortened(text, most))
 
 
 def print_top_elements(run: Run, most: int) -> None:

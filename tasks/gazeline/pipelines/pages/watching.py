@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from gazeline.elements.naming import shortened
 from gazeline.elements.watches import Watch
 from gazeline.engine.round import Request
 from gazeline.errors import GazelineError, WatchError
@@ -29,7 +28,7 @@ from gazeline.store.reading import read_chunks, read_rows, run_records
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES
 from gazeline.store.store import BadFileError
-from gazeline.terminal import counted
+from gazeline.terminal import counted, shortened
 
 _SCHEMA = WATCHES.empty().drop("run_id").schema
 _HOST_OF_PATTERN = re.compile(r"(?:\w+://|\*+\.?)?((?:[\w-]+\.)+[\w-]+)(?::\d+)?[/*]")

@@ -8,7 +8,6 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 
-from gazeline.elements.naming import shortened
 from gazeline.engine.round import Request
 from gazeline.errors import GazelineError
 from gazeline.layout import SENT_MARK
@@ -16,7 +15,7 @@ from gazeline.network.urls import host_of
 from gazeline.pipelines.pages.ci_files import coverage
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.summaries import headlines
-from gazeline.terminal import plain
+from gazeline.terminal import plain, shortened
 
 WAITS_S, TIMEOUT_S = (1, 4, 0), 15
 LONGEST_LINE = 400  # Teams takes 28 kB.
