@@ -106,8 +106,10 @@ def _assigned(before: pl.DataFrame, after: pl.DataFrame, images: tuple[Rgb, Rgb]
     size = np.exp(
         -np.minimum(*(_distances(np.log1p(x[:, 2:]), np.log1p(y[:, 2:])) for x, y in sizes))
     )
-    places = a[:, :2], a[:, :2] + before["shift_x", "shift_y"].to_numpy()
-    near = np.exp(-np.minimum(*(_distances(own, b[:, :2]) for own in places)) / NEAR_PX)
+    # Among fields or icons that are alike, the one that moved with its neighbours is the likelier.
+    moved = a[:, :2] + before["shift_x", "shift_y"].to_numpy()
+    apart_px = np.minimum(_distances(moved, b[:, :2]), _distances(a[:, :2], b[:, :2]) + NEAR_PX / 4)
+    near = np.exp(-apart_px / NEAR_PX)
     looks = np.zeros_like(near)
     if images and wordless.any():
         looks = wordless * np.exp(

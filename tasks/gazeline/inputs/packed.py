@@ -23,9 +23,26 @@ def open_unpacked(files: Files, location: str) -> Iterator[IO[bytes]]:
         yield BufferedReader(_Unpacking(file, location), 2**16) if packed else file
 
 
+class _SmallReads:
+    """How far gzip has read must tell how much it has unpacked, so it may not read far ahead."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def read(self, size: int, /) -> bytes:
+        return self._file.read(min(size, 2**13))
+
+    def seek(self, offset: int, /) -> int:
+        return self._file.seek(offset)
+
+
 class _Unpacking(RawIOBase):
     def __init__(self, file: IO[bytes], location: str) -> None:
-        self._file, self._gzip, self._location = file, gzip.GzipFile(fileobj=file), location
+        self._file, self._gzip, self._location = (
+            file,
+            gzip.GzipFile(fileobj=_SmallReads(file)),
+            location,
+        )
 
     def readable(self) -> bool:
         return True
