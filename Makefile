@@ -10,7 +10,7 @@ demo: setup
 
 test: setup
 	@sh infra/setup.sh npm
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-training: setup
 	$(BIN)/uv pip install --quiet --python .venv --constraints constraints.txt --editable ".[train]"
