@@ -15,26 +15,26 @@ SUMMARY_FINDINGS, JUNIT_CASES = 20, 1000
 
 
 def files_for_ci(run: Run, record: dict[str, Any]) -> dict[str, bytes]:
-    return {"summary.md": _markdown(run, record).encode(), "junit.xml": _junit(run, record)}
+    scope = [coverage(run, record), *gaps(run)]
+    return {"summary.md": _markdown(run, scope).encode(), "junit.xml": _junit(run, scope)}
 
 
-def coverage(run: Run, record: dict[str, Any]) -> list[str]:
+def coverage(run: Run, record: dict[str, Any]) -> str:
     """What was looked at, without which "no findings" would say nothing."""
     compared = sum(
         chunk["compared_run_id"].count() for chunk in read_chunks(run, PAGES, ["compared_run_id"])
     )
     pages, failed = counted(record["items"], "page"), record["items_failed"]
-    line = f"{pages}: {compared:,} compared with an earlier capture, {failed:,} failed."
-    return [line, *gaps(run)]
+    return f"{pages}: {compared:,} compared with an earlier capture, {failed:,} failed."
 
 
-def _markdown(run: Run, record: dict[str, Any]) -> str:
+def _markdown(run: Run, scope: list[str]) -> str:
     findings, counts = first_findings(run, SUMMARY_FINDINGS)
     lines = [MARKDOWN_START, f"### Gazeline: {findings_heading(counts, len(findings))}", ""]
     for row in findings.to_dicts():
         example = f" {_code(row['url'])}" if row["url"] else ""
         lines.append(f"- **{row['severity'].capitalize()}:** {_escaped(row['summary'])}{example}")
-    lines += [f"\n{_escaped(line)}" for line in coverage(run, record)]
+    lines += [f"\n{_escaped(line)}" for line in scope]
     return "\n".join([*lines, "", f"Run {_code(run.id)}", ""])
 
 
@@ -48,7 +48,7 @@ def _code(text: str) -> str:
     return f"`{plain(text).replace('`', '%60')}`"
 
 
-def _junit(run: Run, record: dict[str, Any]) -> bytes:
+def _junit(run: Run, scope: list[str]) -> bytes:
     """A high finding or a failed page is a failed case. What passed is one case."""
     suite = ElementTree.Element("testsuite", name=f"gazeline {run.id}")
 
@@ -70,8 +70,7 @@ def _junit(run: Run, record: dict[str, Any]) -> bytes:
         )
     for failure in first_failures(run, JUNIT_CASES)[0]:
         add("capture", f"{failure['item']}: {failure['status']}", "error", failure["cause"])
-    told, *lacks = coverage(run, record)
-    add("run", "Pages", None, " ".join([told, *lacks]))
+    add("run", "Pages", None, " ".join(scope))
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
     (suites := ElementTree.Element("testsuites", suite.attrib)).append(suite)

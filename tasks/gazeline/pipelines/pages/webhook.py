@@ -28,7 +28,7 @@ def send_findings(request: Request[PagesSettings]) -> None:
     if not (url and record) or run.store.exists(name):
         return
     if (lines := headlines(run)) or record["items_failed"]:
-        lines = [f"Gazeline run {run.id}", *lines, coverage(run, record)[0]]
+        lines = [f"Gazeline run {run.id}", *lines, coverage(run, record)]
         _post(url, message([shortened(plain(line), LONGEST_LINE) for line in lines], host_of(url)))
         run.store.put_new(name, SENT_MARK.encode())
 
