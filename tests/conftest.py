@@ -1,3 +1,4 @@
+import fcntl
 import os
 
 import pytest
@@ -120,9 +121,16 @@ def pages(cluster, store):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The store of `gazeline demo`, and what that printed."""
-    folder = tmp_path_factory.mktemp("demo")
-    return folder / "demo-store", finish(start("demo", cwd=folder))
+    """The store of `gazeline demo`, and what that printed. Parallel workers share one."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    folder.mkdir(exist_ok=True)
+    with (folder / "output").open("a+", encoding="utf-8") as printed:
+        fcntl.flock(printed, fcntl.LOCK_EX)
+        if not printed.seek(0, os.SEEK_END):
+            printed.write(finish(start("demo", cwd=folder)))
+        printed.seek(0)
+        return folder / "demo-store", printed.read()
 
 
 @pytest.fixture(scope="session")

@@ -32,11 +32,11 @@ def parquet(**columns):
     return buffer.getvalue()
 
 
-def foreign_files(dice, copies):
+def foreign_files(dice, copies, count):
     """Any name in any folder, but for the very names that the test's runs need."""
     contents = [b"", b"mine", b"{}", b"<!doctype html><title>Mine</title>", parquet(run_id=["x"])]
     files = {}
-    for _ in range(150):
+    for _ in range(count):
         folder = dice.choice(
             [dice.choice(list(all_tables())), "pages", "reports", "_staging", "files", "runs"]
         )
@@ -60,7 +60,7 @@ def test_every_command_that_writes_leaves_foreign_files_alone(place, seed, reque
     shutil.unpack_archive(FORMAT_1, "format-1")
     old = on_disk("format-1")
     copies = [old["runs/pages-1.parquet"], old["pages/pages-1/part-00000.parquet"]]
-    foreign = foreign_files(dice, copies)
+    foreign = foreign_files(dice, copies, 150 if place == "store" else 30)  # S3 is slow to read.
     for name, data in (old | foreign).items():
         store.put(name, data)
     Path("looks.csv").write_text("stimulus,start_ms,end_ms,x,y\na,0,200,5,5")
