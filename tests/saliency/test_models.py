@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import gazeline
-from gazeline.saliency.scanpath import scanpath
+from gazeline.saliency.scanpath import page_scanpath, scanpath
 
 MODELS = ["web", "road", "itti", "spectral", "prior"]
 GRID = [(x, y) for x in range(80, 640, 80) for y in range(80, 480, 80)]
@@ -61,3 +61,22 @@ def test_a_scanpath_visits_the_peaks_in_order_and_never_returns():
     saliency[50, 50], saliency[52, 55], saliency[150, 250] = 1, 0.9, 0.5
     path = scanpath(saliency, 5)
     assert path.rows() == [(1, 50, 50, 1), (2, 250, 150, 0.5)]
+
+
+def spots(*places):
+    saliency = np.zeros((900, 1280), np.float32)
+    for x, y, value in places:
+        saliency[y - 9 : y + 9, x - 9 : x + 9] = value
+    return saliency
+
+
+def test_on_a_page_the_eye_starts_near_the_middle_and_turns_to_the_top_left():
+    saliency = spots((1100, 700, 1), (150, 80, 0.6), (520, 380, 0.5))
+    path = page_scanpath(saliency, 5)
+    assert path["saliency"].to_list() == pytest.approx([0.5, 0.6, 1])
+
+
+def test_habit_alone_never_sends_the_eye_to_a_blank_place():
+    x, y = page_scanpath(spots((1200, 850, 1)) + 0.05, 1)["x", "y"].row(0)
+    assert np.hypot(x - 1200, y - 850) < 15
+    assert page_scanpath(np.ones((90, 128), np.float32), 5).is_empty()

@@ -34,6 +34,7 @@ class Model:
     trained_on: dict[str, str] = field(default_factory=dict)
     start_video: Callable[[], Predict] | None = None
     """For a model with a memory: gives a function to call with each frame in turn."""
+    is_for_pages: bool = False
 
 
 def _unisal() -> Model:
@@ -45,7 +46,13 @@ def _unisal() -> Model:
 
 def _network(data: bytes, name: str) -> Model:
     network = Network(data, name)
-    return Model(network.predict, version_of(data, name), network.card.trained_on)
+    card = network.card
+    return Model(
+        network.predict,
+        version_of(data, name),
+        card.trained_on,
+        is_for_pages=card.scroll_decay is not None,
+    )
 
 
 MODELS: dict[str, Callable[[], Model]] = {

@@ -27,9 +27,9 @@ from gazeline.pipelines.gaze.tables import METRICS, STIMULI
 from gazeline.saliency.files import read_map
 from gazeline.saliency.maps import density
 from gazeline.saliency.models import load_model, named_models
-from gazeline.saliency.network import is_among
+from gazeline.saliency.network import is_among, screen_height
 from gazeline.saliency.prior import position_prior
-from gazeline.saliency.scanpath import scanpath
+from gazeline.saliency.scanpath import page_scanpath, scanpath
 from gazeline.store.content import ContentFiles, digest
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
@@ -144,7 +144,11 @@ class StimulusProcessor(Processor[StimulusItem]):
         ]
         for name in list(maps)[:MODELS_DRAWN]:
             predicted = as_density(maps[name])
-            path = scanpath(predicted, FIXATIONS_DRAWN).select("x", "y").to_numpy()
+            if name in self._models and self._models[name].is_for_pages:
+                fixations = page_scanpath(predicted[: screen_height(image)], FIXATIONS_DRAWN)
+            else:
+                fixations = scanpath(predicted, FIXATIONS_DRAWN)
+            path = fixations.select("x", "y").to_numpy()
             columns.append(Column(f"Predicted by {name}", predicted, [path], "Predicted fixations"))
         pictures = {
             "heatmap_path": heatmap(image, truth.density),

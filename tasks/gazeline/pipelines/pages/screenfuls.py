@@ -13,7 +13,7 @@ from gazeline.regions.boxes import BOX, boxes_of, contains, corners
 from gazeline.regions.hotspots import hotspots
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.models import Model
-from gazeline.saliency.scanpath import scanpath
+from gazeline.saliency.scanpath import page_scanpath
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _score_screen(
 
 
 def _predict_fixations(screen: Screenful, scored: pl.DataFrame, count: int) -> pl.DataFrame:
-    path = scanpath(screen.new_saliency, count)
+    path = page_scanpath(screen.new_saliency, count)
     points = path.select("x", "y").to_numpy() + np.array([0, screen.top])
     ranked = scored.drop_nulls("rank").sort(pl.col("content_width") * pl.col("content_height"))
     hits = contains(corners(boxes_of(ranked, "content_")), np.tile(points, 2)[:, None])
