@@ -26,7 +26,7 @@ HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
 CATALOGUE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".list", ".urls")
 SITEMAP_PREFIX = "sitemap:"
 _URL_HEADINGS = "urls, page url, address, link, loc, source, path, file, page, website, site"
-_WATCH_LIMITS = ("min_share", "max_rank", "min_contrast", "watch_text", "watch_enabled")
+_WATCH_LIMITS = ("min_share", "min_seen", "max_rank", "min_contrast", "watch_text", "watch_enabled")
 COLUMNS = {
     "url": _URL_HEADINGS.split(", "),
     "viewport": ("viewports",),

@@ -15,6 +15,7 @@ from gazeline.store.reading import run_records
 from gazeline.store.run import Run
 from gazeline.store.store import MissingFileError, Store
 
+PERCENTS = {"percent": "%.1f%%", "whole percent": "%.0f%%"}
 MOST_ROWS = 2000
 _FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])"
 _CHART_SCRIPT = """export default ({ data, parentElement, setStateValue }) => {
@@ -79,8 +80,8 @@ def table(
     shown = rows.head(MOST_ROWS).select(list(columns))
     for name, spec in columns.items():
         label, form = (spec, None) if isinstance(spec, str) else spec
-        if form == "percent":
-            shown, form = shown.with_columns(col(name) * 100), "%.1f%%"
+        if form in PERCENTS:
+            shown, form = shown.with_columns(col(name) * 100), PERCENTS[form]
         numbers = st.column_config.NumberColumn(label, format=form, alignment="left")
         config[name] = numbers if shown[name].dtype.is_numeric() else label
     if len(rows) > MOST_ROWS:

@@ -8,6 +8,7 @@ import polars as pl
 from gazeline.drawing import marks
 from gazeline.inputs.images import Rgb
 from gazeline.regions.boxes import BOX, pixel_corners
+from gazeline.regions.seen import share_in_words
 
 GAP_PX, HEADING_PX, LABEL_PX, MOST_MARKS = 24, 56, 24, 8
 COLOURS = {"appeared": (0, 133, 102), "gained": (0, 133, 102), "moved": marks.OTHERS}
@@ -43,7 +44,7 @@ def _marked(picture: Rgb, top_px: int, changes: pl.DataFrame, side: str) -> Rgb:
     for box, row in shown:
         marks.outline(canvas, box, COLOURS.get(row["change"], marks.TOP_THREE), 3)
     for (left, top, right, _), row in shown:
-        change, share = row["change"], f"{row[f'share_{side}']:.1%}"
+        change, share = row["change"], share_in_words(row[f"share_{side}"])
         before = f"vanished, had {share}" if change == "vanished" else f"had {share}"
         what = row["reason"] if change == "vanished" else change.replace("_", " ")
         words = f"{row['number']}.  " + (before if side == "before" else f"{what}, now {share}")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dashes, dot, line, polyline, svg, text
+from gazeline.regions.seen import share_in_words
 
 Estimate = tuple[float, float | None, float | None]
 """A value, and the ends of its interval."""
@@ -107,7 +108,9 @@ def history_chart(nights: pl.DataFrame) -> str:
             continue
         if at and shares[at - 1] is not None:
             parts.append(line(across[at - 1], down[at - 1], x, y, COLOURS[0], 2))
-        parts.append(dot(x, y, COLOURS[0], f"{when}: {share:.1%}, rank {rank or 'none'}", 5))
+        parts.append(
+            dot(x, y, COLOURS[0], f"{when}: {share_in_words(share)}, rank {rank or 'none'}", 5)
+        )
     return svg("The element's share of attention", 1200, 220, parts)
 
 

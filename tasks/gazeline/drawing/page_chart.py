@@ -10,6 +10,7 @@ from gazeline.drawing.marks import encode_jpeg
 from gazeline.drawing.svg import COLOURS, dot, polyline, svg, text
 from gazeline.inputs.images import Rgb
 from gazeline.regions.boxes import BOX, boxes_of
+from gazeline.regions.seen import share_in_words
 
 NUMBERED_RANKS = 5
 
@@ -25,7 +26,7 @@ def page_chart(
         rank, name, share = elements["rank", "name", "attention_share"].row(index)
         box = " ".join(f'{side}="{value:g}"' for side, value in zip(BOX, boxes[index], strict=True))
         outline = 'stroke="#ffb703" stroke-width="6"' if index == picked else ""
-        tip = f"<title>{rank}. {escape(name[:60])}: {share:.1%}</title>"
+        tip = f"<title>{rank}. {escape(name[:60])}: {share_in_words(share)}</title>"
         parts.append(f'<rect data-index="{index}" {box} {outline} fill="#0000">{tip}</rect>')
     layer = f'<g transform="translate(0 {-top_px})" font-size="22" cursor="pointer">'
     return svg("The page and its elements", width, height, [layer, *parts, "</g>"])

@@ -146,7 +146,8 @@ def _broken_lines(known: list[Change], before: str, after: str) -> Iterator[Chan
     ]
     for number, line in enumerate(lines[:MOST_BROKEN_LINES], 1):
         words, element = " ".join(line.split())[:500], defaultdict[str, Any](lambda: None)
-        element |= {"selector": f"body ({number})", "role": "text", "attention_share": 0.0}
+        element |= {"selector": f"body ({number})", "role": "text"}
+        element |= {"attention_share": 0.0, "seen_probability": 0.0}
         yield Change("text_changed", "broken", None, element | {"text": words, "words": words})
 
 

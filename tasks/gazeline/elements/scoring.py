@@ -14,6 +14,7 @@ from gazeline.elements.ranking import design_ranking
 from gazeline.elements.visibility import cover_mask, with_visibility
 from gazeline.inputs.images import Rgb
 from gazeline.regions.boxes import boxes_of, pixel_corners, score_boxes
+from gazeline.regions.seen import seen_probability
 from gazeline.saliency.maps import Map
 
 
@@ -73,5 +74,5 @@ def score_elements(elements: pl.DataFrame, saliency: Map, method: str, image: Rg
         whole_share=pl.Series((measured.total - covered).clip(0, 1) * shows),
         score=pl.Series(score),
         rank=rank.scatter(places, ranks),
-    )
+    ).with_columns(seen_probability=seen_probability(pl.col("attention_share")))
     return with_names(scored, image.shape[1], len(image))

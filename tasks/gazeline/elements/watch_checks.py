@@ -10,6 +10,7 @@ from gazeline.elements.changes import Comparison
 from gazeline.elements.texts import squeezed
 from gazeline.elements.views import Element
 from gazeline.elements.watches import Watch
+from gazeline.regions.seen import seen_probability
 
 MOST_MATCHES = 200
 
@@ -59,6 +60,7 @@ def _judged(watch: Watch, measured: dict[str, Any]) -> dict[str, Any]:
         "wrong_text": squeezed(watch.text or "") not in squeezed(measured["text"]),
         "low_contrast": (measured["contrast"] or 1) < (watch.min_contrast or 1),
         "low_share": measured["attention_share"] < (watch.min_share or 0),
+        "low_seen": measured["seen_probability"] < (watch.min_seen or 0),
         "low_rank": watch.max_rank and (measured["rank"] or watch.max_rank + 1) > watch.max_rank,
     }
     status = next((name for name, is_at_fault in faults.items() if is_at_fault), "ok")
@@ -78,9 +80,11 @@ def _measure(elements: pl.DataFrame, screen: int, start: int, end: int) -> dict[
     leading = seen.drop_nulls("rank") if seen["rank"].count() else seen
     controls = kin.filter(col("role").is_in(["button", "field", "link"]))
     wholes = kin.filter((col("start") >= start) | ~col("is_ground"))
+    share = min(1, outermost["whole_share"].sum())
     return {
         "screen": screen,
-        "attention_share": min(1, outermost["whole_share"].sum()),
+        "attention_share": share,
+        "seen_probability": seen_probability(share),
         "rank": wholes["rank"].min(),
         "text": " ".join(outermost["read"]),
         "contrast": leading["contrast"].min(),

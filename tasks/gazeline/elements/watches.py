@@ -30,6 +30,8 @@ class Watch(Options):
     """Only this capture of a journey. Without it, every page and capture that `url` fits."""
     min_share: Annotated[float, BeforeValidator(_share)] | None = None
     """The least attention that it may get, such as 0.05 or "5%"."""
+    min_seen: Annotated[float, BeforeValidator(_share)] | None = None
+    """The least `seen_probability` that it may have, such as 0.7 or "70%"."""
     max_rank: int | None = Field(default=None, ge=1)
     """The worst rank that it may have."""
     text: str | None = None

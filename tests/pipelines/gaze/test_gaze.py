@@ -62,6 +62,9 @@ def test_regions_get_counts_dwell_first_looks_revisits_and_viewers(gaze, store):
         ("photo", 2, 600, 300, 0, 1),
         ("footer", 0, 0, None, 0, 0),
     ]
+    shares, seen = table(store, "region_gaze")["predicted_share", "seen_probability"]
+    assert (shares < seen).all()
+    assert shares.arg_sort().equals(seen.arg_sort())
     assert table(store, "region_trials", region="logo")["participant", "dwell_ms"].rows() == [
         ("ann", 900),
         ("bob", 0),

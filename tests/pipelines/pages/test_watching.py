@@ -20,12 +20,13 @@ def write_watches(*watches):
 
 def test_each_way_to_hold_and_to_break(pages, site, store):
     expected = {
-        'selector = "h1"\nmin_share = "5%"\nmax_rank = 1': "ok",
+        'selector = "h1"\nmin_share = "5%"\nmin_seen = "50%"\nmax_rank = 1': "ok",
         'selector = ".buy"\nmax_rank = 3': "ok",
         'selector = ".row"\nmax_rank = 3': "ok",
         'selector = ".buy b"\nmax_rank = 3': "ok",
         'selector = "#host >> a"': "ok",
         'selector = ".buy"\nmin_share = 0.9': "low_share",
+        'selector = ".buy"\nmin_seen = 0.999': "low_seen",
         'selector = ".buy"\nmax_rank = 1': "low_rank",
         'selector = "#covered"': "hidden",
         'selector = "#below"': "hidden",
@@ -37,13 +38,14 @@ def test_each_way_to_hold_and_to_break(pages, site, store):
     output = pages(site.page(SHOP), status=3)
     watches = table(store, "watches")
     assert watches["status"].to_list() == list(expected.values())
-    assert (
-        watches["attention_share"][0]
-        == table(store, "elements", tag="h1")["attention_share"].item()
-    )
+    figures = "attention_share", "seen_probability"
+    assert watches[figures].row(0) == table(store, "elements", tag="h1")[figures].row(0)
+    assert watches["reason"][6].endswith("% of viewers, and should be by 99.9%")
     assert watches["matches", "text"].row(1) == (2, "Buy now")
-    assert "6 watches are broken" in output
-    assert "nothing matches the selector" in next(store.glob("reports/*/report.html")).read_text()
+    assert "7 watches are broken" in output
+    report = next(store.glob("reports/*/report.html")).read_text()
+    assert "nothing matches the selector" in report
+    assert all(f"{watches['seen_probability'][0]:.0%}" in shown for shown in (output, report))
 
 
 def test_a_catalogue_may_name_a_page_once_for_each_watch(pages, site, store):

@@ -23,6 +23,8 @@ CHANGES: widgets.Columns = {
     "name": "Element",
     "share_before": ("Before", "percent"),
     "share_after": ("After", "percent"),
+    "seen_before": ("Seen before", "whole percent"),
+    "seen_after": ("Seen after", "whole percent"),
     "page": "Page",
     "viewport": "Viewport",
 }
@@ -31,6 +33,7 @@ WATCH_COLUMNS: widgets.Columns = {
     "name": "Watch",
     "reason": "What is wrong",
     "attention_share": ("Attention", "percent"),
+    "seen_probability": ("Seen by", "whole percent"),
     "rank": "Rank",
     "viewport": "Viewport",
     "url": "Page",

@@ -17,6 +17,7 @@ COMMAND = "gaze EXPORTS --stimuli PICTURES"
 REGIONS: widgets.Columns = {
     "region": "Region",
     "share_looked": ("Viewers who looked", "percent"),
+    "seen_probability": ("Predicted to look", "percent"),
     "time_to_first_fixation_ms": ("First look", "%.0f ms"),
     "mean_dwell_ms": ("Dwell a trial", "%.0f ms"),
     "revisits": "Revisits",

@@ -13,6 +13,7 @@ from gazeline.drawing.page_chart import page_chart, rank_marks, scanpath_marks
 from gazeline.inputs.images import decode_image
 from gazeline.pipelines.pages.summaries import VIEW
 from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS
+from gazeline.regions.seen import seen_probability
 from gazeline.store.reading import finished_runs
 from gazeline.store.run import Run
 
@@ -26,6 +27,7 @@ PICTURES = {
 COLUMNS: widgets.Columns = {
     "rank": "Rank",
     "attention_share": ("Attention", "percent"),
+    "seen_probability": ("Seen by", "whole percent"),
     "name": "Element",
 }
 HEIGHT_PX = 560
@@ -59,7 +61,10 @@ def show_page(run: Run, page_id: str) -> None:
         _way_back()
     elements = _elements(run, run.store.url, run.id, page_id)
     ranked = elements.filter(screen=screen).drop_nulls("rank").sort("rank")
-    ranked = ranked.with_columns(name=pl.when(col("text") != "").then("text").otherwise("role"))
+    ranked = ranked.with_columns(
+        name=pl.when(col("text") != "").then("text").otherwise("role"),
+        seen_probability=seen_probability(col("attention_share")),  # Older runs lack it.
+    )
     picked = _linked(run, page, PICTURES[view or views[0]], screen, ranked)
     if len(ranked):
         _history(run, page_id, ranked.row(picked or 0, named=True))

@@ -12,6 +12,7 @@ from gazeline.pipelines.gaze.tables import FIXATION_REGIONS, REGION_GAZE, REGION
 from gazeline.regions.boxes import BOX, boxes_of, rank_boxes, score_boxes
 from gazeline.regions.hotspots import hotspots
 from gazeline.regions.looks import assign, looks_by_trial
+from gazeline.regions.seen import seen_probability
 from gazeline.store.parts import Rows
 
 CHOICES = "_choices"
@@ -46,9 +47,9 @@ def region_rows(
     if maps:
         shares = score_boxes(as_density(next(iter(maps.values()))), boxes_of(regions)).total
         ranks = next(iter(rankings.values())).select("region", predicted_rank="rank")
-        totals = totals.with_columns(predicted_share=shares).join(
-            ranks, "region", "left", maintain_order="left"
-        )
+        totals = totals.with_columns(
+            predicted_share=shares, seen_probability=seen_probability(shares.clip(0, 1))
+        ).join(ranks, "region", "left", maintain_order="left")
     choices += [
         _most_looked_at(seen, own).with_columns(model=pl.lit(name))
         for name, own in rankings.items()

@@ -163,6 +163,7 @@ REGION_GAZE = table(
     optional("share_looked", REAL, "Their share, 0 to 1."),
     optional("predicted_share", REAL, "The first model's attention in it, 0 to 1."),
     optional("predicted_rank", INT, "By the first model, or as the `pages` run ranked it."),
+    optional("seen_probability", REAL, "From `predicted_share`: the chance of a look within 5 s."),
 )
 
 REGION_TRIALS = table(

@@ -29,7 +29,8 @@ class Scored:
 
 _CHANGE_SCHEMA = ELEMENT_CHANGES.empty().drop("run_id", "page_id").schema
 _OF_EACH_SIDE = {name: name for name in ("selector", "text", "rank", "screen")}
-_OF_EACH_SIDE |= {"share": "attention_share"} | {name: f"content_{name}" for name in BOX}
+_OF_EACH_SIDE |= {"share": "attention_share", "seen": "seen_probability"}
+_OF_EACH_SIDE |= {name: f"content_{name}" for name in BOX}
 
 Rescore = Callable[[Stimulus, Map, pl.DataFrame], pl.DataFrame]
 """Score these boxes on a picture."""

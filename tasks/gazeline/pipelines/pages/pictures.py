@@ -15,6 +15,7 @@ from gazeline.inputs.images import Rgb
 from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.regions.boxes import BOX
+from gazeline.regions.seen import share_in_words
 from gazeline.saliency.maps import Map
 from gazeline.store.content import ContentFiles, content_name, digest
 
@@ -78,13 +79,14 @@ def _ranked_boxes(scored: pl.DataFrame, method: str, screens: int) -> pl.DataFra
     is_region = pl.col("role") == "region"
     named = is_region & ~pl.col("text").str.contains(UNWRITABLE)
     label = pl.when(named).then("text").otherwise("role")
-    caption = pl.format("{} · {}%", label, (pl.col("attention_share") * 100).round(1))
+    shares = pl.Series(map(share_in_words, scored["attention_share"]), dtype=pl.String)
+    caption = pl.format("{} · {}", label, "shares")
     if screens > 1:
         caption = pl.format("{} · screen {}", caption, "screen")
     has_area = pl.col("content_width") * pl.col("content_height") > 0
     box = (pl.col(prefix + name).alias(name) for name in BOX)
     is_picture = pl.col("role").is_in(PICTURES) | is_region
-    ranked = scored.drop_nulls("rank").filter(has_area)
+    ranked = scored.with_columns(shares=shares).drop_nulls("rank").filter(has_area)
     return ranked.select(
         *box, "screen", "selector", "score", "rank", is_picture=is_picture, caption=caption
     )

@@ -6,6 +6,7 @@ from rich.table import Table
 from gazeline.pipelines.pages.summaries import biggest_changes, first_pages, gaps, headlines
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.pipelines.pages.watching import watches_in_trouble
+from gazeline.regions.seen import seen_probability
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
 from gazeline.terminal import counted, out, plain, say, shortened
@@ -38,7 +39,7 @@ def print_changes(run: Run, most: int) -> int:
     table.columns[1].justify = table.columns[2].justify = "right"
     for change in changes.to_dicts():
         shares = (
-            "" if share is None else f"{share:.1%}"
+            "" if share is None else f"{share:.1%} / {seen_probability(share):.0%}"
             for share in (change["share_before"], change["share_after"])
         )
         table.add_row(
@@ -49,6 +50,7 @@ def print_changes(run: Run, most: int) -> int:
         )
     if count:
         say(counted(count, "change") + ", the largest first" * (count > 1), "bold")
+        say("Attention / seen by", "dim")
         out.print(table)
         say()
     return count
@@ -78,13 +80,14 @@ def _short(text: str, most: int = 48) -> str:
 def print_top_elements(run: Run, most: int) -> None:
     for page in first_pages(run, most):
         say(f"{page['title'] or page['url']} ({page['viewport']})", "bold")
-        table = Table("Rank", "Attention", "Role", "Text", box=None, header_style="dim")
-        table.columns[0].justify = table.columns[1].justify = "right"
+        table = Table("Rank", "Attention", "Seen by", "Role", "Text", box=None, header_style="dim")
+        for column in table.columns[:3]:
+            column.justify = "right"
         for element in page["top"][:ELEMENTS_SHOWN]:
             shown = _short(element["text"] or element["selector"])
-            table.add_row(
-                str(element["rank"]), f"{element['attention_share']:.1%}", element["role"], shown
-            )
+            share = element["attention_share"]
+            figures = str(element["rank"]), f"{share:.1%}", f"{seen_probability(share):.0%}"
+            table.add_row(*figures, element["role"], shown)
         out.print(table)
         say()
 

@@ -19,10 +19,11 @@ from gazeline.pipelines.pages.summaries import (
 from gazeline.pipelines.pages.tables import ELEMENTS
 from gazeline.pipelines.pages.watching import check, watches_in_trouble
 from gazeline.pipelines.pages.webhook import send_findings
+from gazeline.regions.seen import seen_probability
 from gazeline.store.run import Run
 
 MOST_PAGES, MOST_CHANGES, MOST_FINDINGS = 200, 25, 50
-PREVIEWED = ["rank", "attention_share", "role", "text"]
+PREVIEWED = ["rank", "attention_share", "seen_probability", "role", "text"]
 
 
 def report_values(run: Run) -> dict[str, Any]:
@@ -30,6 +31,7 @@ def report_values(run: Run) -> dict[str, Any]:
     missing, missing_count = first_missing(run, MOST_PAGES)
     findings, counts = first_findings(run, MOST_FINDINGS)
     return {
+        "seen_probability": seen_probability,
         "findings": findings.to_dicts(),
         "findings_heading": findings_heading(counts, len(findings)),
         "pages": first_pages(run, MOST_PAGES),

@@ -117,6 +117,11 @@ ELEMENTS = table(
         "WCAG's ratio, 1 to 21, between its words and their ground in the screenshot.",
     ),
     optional("described", pa.bool_(), "It has no words or label, so Gazeline has made its `text`."),
+    optional(
+        "seen_probability",
+        REAL,
+        "The chance that a viewer fixates it within 5 s of being shown this screenful.",
+    ),
 )
 
 SCANPATHS = table(
@@ -128,7 +133,7 @@ SCANPATHS = table(
     Column("fixation", INT, "Its place in the order, from 1."),
     Column("x", REAL, "From the left of the screenshot.", "px"),
     Column("y", REAL, "From the top of the screenshot.", "px"),
-    Column("saliency", REAL, "The map's value there, where the first fixation's is 1."),
+    Column("saliency", REAL, "The map's value there, where the screenful's peak is 1."),
     optional("selector", TEXT, "The smallest ranked element that holds the point."),
 )
 
@@ -167,6 +172,8 @@ ELEMENT_CHANGES = table(
     optional("text_before", TEXT, "Its text in the earlier capture."),
     optional("reason", TEXT, "How it came about, such as `removed`, `covered` or `reordered`."),
     optional("finding_id", TEXT, "The finding that it belongs to."),
+    optional("seen_before", REAL, "The `seen_probability` of `share_before`."),
+    optional("seen_after", REAL, "The `seen_probability` of `share_after`."),
 )
 
 FINDINGS = table(
@@ -211,8 +218,8 @@ WATCHES = table(
     Column(
         "status",
         TEXT,
-        "`ok`, `low_share`, `low_rank`, `low_contrast`, `wrong_text`, `disabled`, `hidden`, "
-        "`no_match`, `replaced`, `bad_selector`, `page_failed`, `page_missing`, "
+        "`ok`, `low_share`, `low_seen`, `low_rank`, `low_contrast`, `wrong_text`, `disabled`, "
+        "`hidden`, `no_match`, `replaced`, `bad_selector`, `page_failed`, `page_missing`, "
         "`not_checked` or `no_page`.",
     ),
     Column(
@@ -226,4 +233,6 @@ WATCHES = table(
     optional("text", TEXT, "Its visible text."),
     STATE,
     optional("contrast", REAL, "The lowest among its ranked parts."),
+    optional("min_seen", REAL, "The least `seen_probability` that it may have."),
+    optional("seen_probability", REAL, "As in `elements`."),
 )

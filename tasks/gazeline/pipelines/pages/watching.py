@@ -3,6 +3,7 @@
 import functools
 import json
 import logging
+import math
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -145,7 +146,8 @@ def _lost_watches(
         logger.warning("%s Watches that have lost their pages cannot be told.", error)
         rows = WATCHES.empty()
     return rows.select(
-        *("page_id", "watch", "viewport", "name", "selector", "min_share", "max_rank", "state"),
+        *("page_id", "watch", "viewport", "name", "selector", "state"),
+        *("min_share", "min_seen", "max_rank"),
         *map(redacted, rows["url", "pattern"]),
         status=pl.lit("page_missing"),
         broken=True,
@@ -185,6 +187,11 @@ def _row(watch: Watch, number: int, outcome: dict[str, Any]) -> dict[str, Any]:
             f"it gets {outcome['attention_share']:.1%} of the attention, and should get "
             f"{watch.min_share:.1%}"
         )
+    elif status == "low_seen":
+        seen = math.floor(outcome["seen_probability"] * 1000) / 10  # Never rounded up to the limit.
+        reason = (
+            f"it is seen by {seen:g}% of viewers, and should be by {(watch.min_seen or 0) * 100:g}%"
+        )
     elif status == "low_rank":
         reason = (
             f"its rank is {outcome['rank'] or 'none'}, and should be {watch.max_rank} or better"
@@ -202,6 +209,7 @@ def _row(watch: Watch, number: int, outcome: dict[str, Any]) -> dict[str, Any]:
         "selector": watch.selector,
         "pattern": redact_text(watch.url),
         "min_share": watch.min_share,
+        "min_seen": watch.min_seen,
         "max_rank": watch.max_rank,
         "broken": status not in ("ok", "no_page"),
         "reason": reason or None,

@@ -1,0 +1,16 @@
+"""The chance that a viewer looks at a box at all, from the box's share of attention."""
+
+from typing import Any
+
+# Fitted to FiWI's single viewers, on cross-validated maps. A viewer makes some 19 fixations in 5 s,
+# but they come in clusters, and so count as fewer draws.
+DRAWS, POWER = 8.2, 0.856
+
+
+def seen_probability(share: Any) -> Any:
+    """The chance of a fixation within 5 s, for a number, an array or a Polars expression."""
+    return 1 - (1 - share**POWER) ** DRAWS
+
+
+def share_in_words(share: float) -> str:
+    return f"{share:.1%}, seen by {seen_probability(share):.0%}"
