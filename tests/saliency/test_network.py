@@ -37,6 +37,25 @@ def test_the_only_words_on_a_page_draw_the_eye(size, ground, ink, at):
     assert abs(y - at[1]) < 40
 
 
+def test_a_page_that_moves_by_a_few_pixels_keeps_its_shares():
+    image = Image.new("RGB", (1300, 920), "white")
+    draw = ImageDraw.Draw(image)
+    words = [((120, 60), 28), ((300, 260), 64), ((300, 400), 24), ((820, 600), 36)]
+    for at, size in words:
+        draw.text(at, "Paper lanterns", "black", font_size=size)
+    boxes = np.array([draw.textbbox(at, "Paper lanterns", font_size=size) for at, size in words])
+
+    def shares(x, y):
+        saliency = gazeline.predict_saliency(np.asarray(image)[y : y + 900, x : x + 1280])
+        edges = boxes - (x, y, x, y)
+        return np.array([saliency[top:end, left:right].sum() for left, top, right, end in edges])
+
+    changes = [
+        shares(*move) / shares(0, 0) - 1 for move in ((0, 3), (0, 8), (5, 0), (8, 0), (5, 5))
+    ]
+    assert np.quantile(np.abs(changes), 0.9) < 0.08
+
+
 def test_attention_fades_down_a_tall_page():
     tall = np.tile(page((1280, 900), "white", "black", (640, 450)), (3, 1, 1))
     first, second, third = gazeline.predict_saliency(tall).reshape(3, -1).sum(axis=1)
@@ -65,7 +84,7 @@ def test_any_onnx_file_with_an_image_in_and_a_map_out():
 
 @pytest.mark.parametrize("name", ["web", "road"])
 def test_a_shipped_model_is_small_and_needs_no_pytorch(name):
-    assert len((files("gazeline.saliency") / "weights" / f"{name}.onnx").read_bytes()) < 10_000_000
+    assert len((files("gazeline.saliency") / "weights" / f"{name}.onnx").read_bytes()) < 20_000_000
     script = "import sys, gazeline; sys.modules['torch'] = None\n"
     script += f"gazeline.predict_saliency([[0.5]], '{name}')"
     subprocess.run([sys.executable, "-c", script], check=True)

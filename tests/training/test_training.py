@@ -40,19 +40,40 @@ def study(store):
 
 
 def test_fine_tuning_beats_the_stock_model_and_its_scores_are_marked(study):
-    output = run("train", "saliency", study, "--out", "ours.onnx", "--steps", 40)
+    files = "--out", "ours.onnx", "--trial", "trial.onnx"
+    output = run("train", "saliency", study, *files, "--steps", 40)
     assert figures(output, "new")[0] > figures(output, "web")[0] + 0.5
-    output = run("gaze", "looks.csv", "--stimuli", "shown", "--model", "ours.onnx", "--out", study)
+    models = "--model", "ours.onnx", "--model", "trial.onnx"
+    output = run("gaze", "looks.csv", "--stimuli", "shown", *models, "--out", study)
+    assert "trial.onnx was trained on 9 of these 12 stimuli" in output
     assert "ours.onnx was trained on 12 of these 12 stimuli" in output
     assert table(study, "metrics", model="web")["in_training"].sum() == 0
 
 
-def test_a_new_model_is_distilled_from_a_teacher(study):
+def test_a_new_model_is_distilled_from_a_teacher(study, monkeypatch):
+    for name, quick in {"CELLS": 200, "STEPS": 60}.items():
+        monkeypatch.setattr(f"gazeline.training.saliency.teacher.{name}", quick)
     output = run(
-        "train", "saliency", study, "--new", "road", "--views", 4, "--steps", 8, "--out", "new.onnx"
+        "train", "saliency", study, "--new", "web", "--views", 8, "--steps", 8, "--out", "new.onnx"
     )
     assert figures(output, "teacher, cross-validated")[0] > 2
     assert gazeline.predict_saliency("shown/0.png", "new.onnx").sum() == pytest.approx(1)
+
+
+def test_a_file_without_context_blocks_loads_and_predicts_as_it_did():
+    import torch
+
+    from gazeline.saliency.network import ModelCard, Network
+    from gazeline.training.pyramid import from_onnx
+    from gazeline.training.saliency.student import Student
+
+    older = Student(pretrained=False)
+    older.context = torch.nn.Sequential()
+    files = [older.as_onnx(ModelCard())]
+    files.append(from_onnx(Student(pretrained=False), files[0], "old").as_onnx(ModelCard()))
+    image = np.random.default_rng(0).integers(0, 256, (300, 500, 3), np.uint8)
+    before, after = (Network(file, "").predict(image) for file in files)
+    assert after == pytest.approx(before, rel=1e-4)
 
 
 def test_a_detector_learns_a_new_kind_of_board():

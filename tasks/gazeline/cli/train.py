@@ -43,7 +43,12 @@ def saliency(
     steps: Annotated[
         int | None, option("By default 200, or 3,000 for a new model.", None, "N")
     ] = None,
+    batch: Annotated[int, option("Pictures in each step; by default 4.", None, "N")] = 4,
     seed: Annotated[int, option("By default 0.", None, "N")] = 0,
+    trial: Annotated[
+        str | None,
+        option("Also write the model that has not seen the held-out stimuli.", None, "FILE"),
+    ] = None,
     new: Annotated[
         Literal["web", "road"] | None,
         option("Distil a new model of this kind from a teacher.", "New models"),
@@ -58,11 +63,16 @@ def saliency(
 ) -> None:
     """Train a saliency model on the stimuli and fixations of gaze runs."""
     path = _check(file, steps, needs_torch=True)
-    if views < 0 or (unlabelled and not new):
-        raise InputError("--unlabelled needs --new, and --views cannot be below 0.")
+    trial_path = _check(trial, steps, needs_torch=True, flag="--trial") if trial else None
+    if trial_path == path:
+        raise InputError("--trial and --out name the same file.")
+    if views < 0 or batch < 1:
+        raise InputError("--views cannot be below 0, nor --batch below 1.")
+    if unlabelled and not new:
+        raise InputError("--unlabelled needs --new.")
     from gazeline.inputs.files import Files
     from gazeline.saliency.models import MODELS, SHIPPED, model_name
-    from gazeline.training.saliency import distil, fine_tune
+    from gazeline.training.saliency import Recipe, distil, fine_tune
 
     if (start := model_name(model)) in MODELS.keys() - SHIPPED:
         raise InputError(
@@ -70,15 +80,15 @@ def saliency(
         )
     by_run = _examples(store, run_id)
     examples = [example for own in by_run.values() for example in own]
+    recipe = Recipe(steps or (DISTILLING_STEPS if new else FINE_TUNING_STEPS), batch, seed)
     with _progress() as progress:
         if new:
-            count = steps or DISTILLING_STEPS
-            trained = distil(examples, unlabelled or [], Files(), new, views, count, seed, progress)
+            trained = distil(examples, unlabelled or [], Files(), new, views, recipe, progress)
         else:
-            trained = fine_tune(
-                examples, start, Files(), steps or FINE_TUNING_STEPS, seed, progress
-            )
+            trained = fine_tune(examples, start, Files(), recipe, progress)
     _write(path, trained.onnx)
+    if trial_path:
+        _write(trial_path, trained.trial)
     _show_scores(trained.scores, by_run)
     say(f"Trained on {counted(len(examples), 'stimulus', 'stimuli')}. Use it with --model {path}")
 
@@ -124,12 +134,12 @@ def detector(
     say(f"Use it with --detector {path}")
 
 
-def _check(file: str, steps: int | None, needs_torch: bool) -> Path:
+def _check(file: str, steps: int | None, needs_torch: bool, flag: str = "--out") -> Path:
     """Name what is wrong before the training, and not after it."""
     path = Path(file).resolve()
     if path.suffix != ".onnx" or not os.access(path.parent, os.W_OK):
         raise InputError(
-            f"--out must end in .onnx and lie in a folder that you can write, unlike {file}."
+            f"{flag} must end in .onnx and lie in a folder that you can write, unlike {file}."
         )
     refuse_foreign(path, _is_own_model)
     if steps is not None and steps < 1:

@@ -1,5 +1,6 @@
 """The small network under both the saliency models and the detector, and its ONNX file."""
 
+import copy
 import io
 import json
 import warnings
@@ -20,15 +21,21 @@ STRIDE_PX = 8
 WIDTH = 64
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BACKBONE_SHARE = 0.4  # of the learning rate
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def normalised(images: Tensor) -> Tensor:
     return (images - images.new_tensor(MEAN).view(3, 1, 1)) / images.new_tensor(STD).view(3, 1, 1)
 
 
-def has_bfloat16() -> bool:
-    """It doubles the speed on processors that have it, and is very slow on others."""
-    return bool(torch.cpu._is_avx512_bf16_supported())
+def quickly(device: torch.device) -> torch.autocast:
+    """bfloat16 doubles the speed on processors that have it, and is very slow on others."""
+    has_it = (
+        torch.cuda.is_bf16_supported()
+        if device.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_it)
 
 
 def _mixer(inputs: int, outputs: int, size: int) -> nn.Sequential:
@@ -48,6 +55,7 @@ class Pyramid(nn.Module):
         backbone = timm.create_model(BACKBONE, pretrained=pretrained)
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, *backbone.blocks[:2])
         self.middle, self.deep = backbone.blocks[2:4]
+        self.context = nn.Sequential()
         self.whole = nn.Conv2d(128, 128, 1)
         self.coarse = _mixer(128, 96, 5)
         self.medium = nn.Sequential(_mixer(96 + 96, WIDTH * 2, 3), _mixer(WIDTH * 2, WIDTH, 5))
@@ -57,7 +65,7 @@ class Pyramid(nn.Module):
         """The outputs at an eighth of the size, for images from 0 to 1."""
         fine = self.stem(normalised(images))
         medium = self.middle(fine)
-        coarse = self.deep(medium)
+        coarse = self.context(self.deep(medium))
         x = self.coarse(coarse + self.whole(coarse.mean((2, 3), keepdim=True)))
         for skip, block in ((medium, self.medium), (fine, self.fine)):
             x = block(
@@ -95,7 +103,7 @@ def optimise(
 
 
 def quick_content(network: Pyramid, images: Tensor) -> Tensor:
-    with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16()):
+    with quickly(images.device):
         return network.content(images)
 
 
@@ -108,7 +116,7 @@ def to_onnx(network: Pyramid, output: str, free_axes: list[int], card: dict[str,
     }
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network.eval(),
+            copy.deepcopy(network).cpu().eval(),
             (torch.zeros(1, 3, 288, 512),),
             file,
             input_names=["image"],
@@ -134,7 +142,12 @@ def from_onnx[M: nn.Module](network: M, data: bytes, name: str) -> M:
         if node.op_type == "Identity" and node.input[0] in values:
             values[node.output[0]] = values[node.input[0]]
     for key, own in network.state_dict().items():
-        if own.ndim and (key not in values or values[key].shape != own.shape):
+        # A file without the context blocks gets new ones, which start by changing nothing.
+        if (
+            own.ndim
+            and not key.startswith("context")
+            and (key not in values or values[key].shape != own.shape)
+        ):
             raise InputError(
                 f"{name} is not of the kind that this command makes, and cannot be trained."
             )

@@ -4,11 +4,14 @@ Either way it is first trained without some of the sites and scored on those, an
 """
 
 import functools
+import itertools
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from numpy.random import Generator
 
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import Rgb, decode_image
@@ -20,14 +23,26 @@ from gazeline.training.pictures import picture_paths
 from gazeline.training.progress import Progress
 from gazeline.training.pyramid import from_onnx
 from gazeline.training.saliency.examples import Example, folds
-from gazeline.training.saliency.position import log_priors, with_position
-from gazeline.training.saliency.samples import AREA_PX, Sample, measured_sample, view_of
+from gazeline.training.saliency.position import is_upright, log_priors
+from gazeline.training.saliency.samples import Samples, as_tensor, measured_sample
 from gazeline.training.saliency.student import Student, fit
-from gazeline.training.saliency.teacher import Backbones, Teacher, fit_teacher
+from gazeline.training.saliency.teacher import Backbones, Teacher, fit_teacher, lessons_of
+from gazeline.training.saliency.views import AREA_PX, batches_of_views, doubled
 
 FOLDS = 4
 FINE_TUNING_RATE, DISTILLING_RATE = 1.5e-4, 3e-3
 SCROLL_DECAY = 0.3  # From the fixations on each screenful of ten AdSERP pages.
+
+
+STIMULUS_SHARE = 0.3  # of the pictures that views are cut from
+PICTURES_KEPT, VIEWS_KEPT = 3000, 2000  # in memory
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int
+    batch: int
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -41,29 +56,33 @@ class Score:
 @dataclass(frozen=True)
 class Trained:
     onnx: bytes
+    trial: bytes
+    """The model before it learnt from the held-out stimuli."""
     scores: list[Score]
     """On stimuli that the scored model had not seen."""
 
 
 def fine_tune(
-    examples: Sequence[Example], start: str, files: Files, steps: int, seed: int, progress: Progress
+    examples: Sequence[Example], start: str, files: Files, recipe: Recipe, progress: Progress
 ) -> Trained:
     data = network_file(start, files)
-    stock, random = Network(data, start), _seeded(seed)
-    card = replace(stock.card, trained_on=stock.card.trained_on | _fingerprints(examples))
+    stock, random = Network(data, start), _seeded(recipe.seed)
 
     def tuned(on: Sequence[Example], task: str) -> bytes:
         student = from_onnx(Student(pretrained=False), data, start)
         student.priors = log_priors(on, student.priors)
         samples = [measured_sample(example, student.priors) for example in on]
-        advance = progress(task, steps)
-        fit(student, samples, steps, FINE_TUNING_RATE, random, advance, from_teacher=False)
-        return student.as_onnx(card)
+        batches = (_of_one_shape(samples, recipe.batch, random) for _ in itertools.count())
+        advance = progress(task, recipe.steps)
+        fit(student, batches, recipe.steps, FINE_TUNING_RATE, advance, from_teacher=False)
+        trained_on = stock.card.trained_on | _fingerprints(on)
+        return student.as_onnx(replace(stock.card, area_px=AREA_PX, trained_on=trained_on))
 
-    known, unseen = _split(examples, folds(examples, FOLDS, seed), 0)
-    trial = Network(tuned(known, "Training without the held-out stimuli"), "The new model")
-    scores = [*_scores("new", trial.predict, unseen), *_scores(start, stock.predict, unseen)]
-    return Trained(tuned(examples, "Training on all stimuli"), scores)
+    known, unseen = _split(examples, folds(examples, FOLDS, recipe.seed), 0)
+    trial = tuned(known, "Training without the held-out stimuli")
+    scores = _scores("new", Network(trial, "The new model").predict, unseen)
+    scores += _scores(start, stock.predict, unseen)
+    return Trained(tuned(examples, "Training on all stimuli"), trial, scores)
 
 
 def distil(
@@ -72,77 +91,91 @@ def distil(
     files: Files,
     kind: str,
     views: int,
-    steps: int,
-    seed: int,
+    recipe: Recipe,
     progress: Progress,
 ) -> Trained:
-    """`folders` hold pictures without gaze. For pages, parts of them are also set into others."""
-    random, backbones, fold_of = _seeded(seed), Backbones(), folds(examples, FOLDS, seed)
+    """`folders` hold pictures without gaze. Each is drawn from as often as any other."""
+    random, backbones = _seeded(recipe.seed), Backbones()
+    fold_of = folds(examples, FOLDS, recipe.seed)
     pools = [picture_paths(files, folder) for folder in folders]
-    teachers, scores = _teachers(examples, fold_of, backbones, progress)
+    teachers, scores = _teachers(examples, fold_of, backbones, kind, random, progress)
     known, unseen = _split(examples, fold_of, 0)
-    read = functools.lru_cache(100)(lambda path: decode_image(files.read(path), path))
+    read = functools.lru_cache(PICTURES_KEPT)(lambda path: decode_image(files.read(path), path))
+    student = Student(pretrained=True)
 
-    def any_picture(among: Sequence[Example]) -> Rgb:
-        """Each folder is as likely as any other, and the stimuli as likely as all folders."""
-        if not pools or random.random() < 0.4:
-            return among[int(random.integers(len(among)))].image
-        return read(random.choice(pools[random.integers(len(pools))]))
+    def taught(
+        teacher: Teacher, among: Sequence[Example], share: float, rate: float, task: str
+    ) -> bytes:
+        def any_picture(own: Generator, upright: bool) -> Rgb:
+            if pools and own.random() > STIMULUS_SHARE:
+                pool = pools[own.integers(len(pools))]
+                return read(pool[own.integers(len(pool))])
+            alike = [example for example in among if is_upright(example) == upright] or among
+            return alike[int(own.integers(len(alike)))].image
 
-    def pictures(among: Sequence[Example], count: int) -> Iterator[Rgb]:
-        yield from (example.image for example in among)
-        for _ in range(count):
-            pieces = [
-                any_picture(among) for _ in range(random.choice([0, 0, 2, 4, 6]) * (kind == "web"))
-            ]
-            yield view_of(any_picture(among), pieces, random)
+        steps = max(1, round(recipe.steps * share))
+        count = max(1, round(views * share / recipe.batch))
+        fresh = batches_of_views(any_picture, kind, count, recipe.batch, random)
+        labelled = (teacher.label(batch, backbones) for batch in fresh)
+        student.priors = teacher.priors
+        batches = _replayed(labelled, count / steps, recipe.batch, random)
+        fit(student, batches, steps, rate, progress(task, steps), from_teacher=True)
+        decay = SCROLL_DECAY if kind == "web" else None
+        return student.as_onnx(ModelCard(AREA_PX, decay, _fingerprints(among)))
 
-    first, last, step = [], [], progress("Labelling pictures", len(examples) + views)
-    for among, count in ((known, views - views // 8), (unseen, views // 8)):
-        for image in pictures(among, count):
-            features = backbones(image)
-            last.append(Sample.of(image, teachers[-1].content(features, image)))
-            if among is known:
-                first.append(
-                    replace(last[-1], content=teachers[0].content(features, image)[0, 0].numpy())
-                )
-            step()
-
-    card = ModelCard(AREA_PX, SCROLL_DECAY if kind == "web" else None, _fingerprints(examples))
-    student, late = Student(pretrained=True), steps // 4
-    student.priors = teachers[0].priors
-    step = progress("Training without the held-out stimuli", steps - late)
-    fit(student, first, steps - late, DISTILLING_RATE, random, step, from_teacher=True)
-    scores += _scores("new", Network(student.as_onnx(card), "The new model").predict, unseen)
-    scores += [
-        replace(score, model="teacher")
-        for score in scores
-        if score.model != "new" and any(score.example is held for held in unseen)
-    ]
-    student.priors = teachers[-1].priors
-    advance = progress("Training on all", late)
-    fit(student, last, late, DISTILLING_RATE / 3, random, advance, from_teacher=True)
-    return Trained(student.as_onnx(card), scores)
+    task = "Training without the held-out stimuli"
+    trial = taught(teachers[0], known, 0.7, DISTILLING_RATE, task)
+    held_out = set(map(id, unseen))
+    scores += [replace(own, model="teacher") for own in scores if id(own.example) in held_out]
+    scores += _scores("new", Network(trial, "The new model").predict, unseen)
+    last = taught(teachers[-1], examples, 0.3, DISTILLING_RATE / 3, "Training on all stimuli")
+    return Trained(last, trial, scores)
 
 
 def _teachers(
-    examples: Sequence[Example], fold_of: Sequence[int], backbones: Backbones, progress: Progress
+    examples: Sequence[Example],
+    fold_of: Sequence[int],
+    backbones: Backbones,
+    kind: str,
+    random: Generator,
+    progress: Progress,
 ) -> tuple[list[Teacher], list[Score]]:
     """One without each fold and lastly one with all, and the scores of that cross-validation."""
-    step, features = progress("Fitting the teacher", len(examples) + FOLDS + 1), []
+    step, lessons = progress("Fitting the teacher", len(examples) + FOLDS + 1), []
     for example in examples:
-        features.append(backbones(example.image))
+        lessons.append(list(lessons_of(example, backbones, kind)))
         step()
     teachers, scores = [], []
     for fold in range(FOLDS + 1):
         known, unseen = _split(examples, fold_of, fold)
-        of_known, of_unseen = _split(features, fold_of, fold)
-        teachers.append(teacher := fit_teacher(known, of_known))
-        for example, own in zip(unseen, of_unseen, strict=True):
-            predicted = with_position(teacher.content(own, example.image), teacher.priors).exp()
-            scores.append(_score("teacher, cross-validated", predicted[0, 0].numpy(), example))
+        of_known = list(itertools.chain(*_split(lessons, fold_of, fold)[0]))
+        teacher = fit_teacher(of_known, log_priors(known), random)
+        teachers.append(teacher)
+        for example in unseen:
+            predicted = teacher.density(as_tensor(doubled(example.image)[None]), backbones)
+            coarse = predicted[0, 0].cpu().numpy()
+            scores.append(_score("teacher, cross-validated", coarse, example))
         step()
     return teachers, scores
+
+
+def _replayed(
+    fresh: Iterator[Samples], per_step: float, size: int, random: Generator
+) -> Iterator[Samples]:
+    """Labelling is slower than learning, so each batch is drawn from the views labelled last."""
+    kept: deque[Samples] = deque(maxlen=VIEWS_KEPT)
+    taken = 0
+    for step in itertools.count():
+        while taken <= step * per_step and (batch := next(fresh, None)):
+            taken += 1
+            kept.extend(map(Samples, batch.images.split(1), batch.content.split(1), strict=True))
+        yield _of_one_shape(kept, size, random)
+
+
+def _of_one_shape(samples: Sequence[Samples], size: int, random: Generator) -> Samples:
+    shape = samples[int(random.integers(len(samples)))].images.shape
+    alike = [sample for sample in samples if sample.images.shape == shape]
+    return Samples.joined([alike[at] for at in random.integers(len(alike), size=size)])
 
 
 def _split[T](items: Sequence[T], fold_of: Sequence[int], fold: int) -> tuple[list[T], list[T]]:

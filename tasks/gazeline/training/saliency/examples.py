@@ -30,9 +30,12 @@ class Example:
 
     @property
     def site(self) -> str:
-        """A URL's host, or a file name's first word. One site is never on both sides of a split."""
+        """A URL's host, or how a file name's first word begins, as `insta` and `instagram` do.
+
+        One site is never on both sides of a split.
+        """
         found = re.match(r"\w+://([^/]+)|(?:.*/)?([^\W\d_]{3,})(?![^\W_])", self.name)
-        return (found[1] or found[2] if found else self.name).lower()
+        return (found[1] or found[2][:4] if found else self.name).lower()
 
 
 def read_examples(run: Run, sigma_px: float) -> Iterator[Example]:

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gazeline.metrics.baselines import fitted_prior
+from gazeline.training.pyramid import DEVICE
 from gazeline.training.saliency.examples import Example
 
 CELLS = 32
@@ -17,14 +18,16 @@ WIDE_UP_TO, UPRIGHT_FROM = 0.9, 1.7  # height over width; between them the two m
 WORTH_STIMULI = 25
 
 
+def is_upright(example: Example) -> bool:
+    return bool(len(example.image) / example.image.shape[1] > (WIDE_UP_TO + UPRIGHT_FROM) / 2)
+
+
 def log_priors(examples: Sequence[Example], earlier: Tensor | None = None) -> Tensor:
     """Shape (1, 2, CELLS, CELLS), with a mean of 0. A shape that no example has keeps the earlier
     map, or else gets the other shape's."""
     groups: tuple[list[Example], list[Example]] = [], []
     for example in examples:
-        groups[
-            len(example.image) / example.image.shape[1] > (WIDE_UP_TO + UPRIGHT_FROM) / 2
-        ].append(example)
+        groups[is_upright(example)].append(example)
     maps = []
     for index, own in enumerate(groups):
         fractions = np.concatenate(
@@ -32,10 +35,10 @@ def log_priors(examples: Sequence[Example], earlier: Tensor | None = None) -> Te
         )
         density = torch.from_numpy(fitted_prior(fractions, CELLS, CELLS))
         if earlier is not None:
-            before = earlier[0, index].exp()
+            before = earlier[0, index].exp().cpu()
             density = len(own) * density + WORTH_STIMULI * before / before.sum()
         maps.append(density.log())
-    stacked = torch.stack(maps)[None]
+    stacked = torch.stack(maps)[None].to(DEVICE)
     return stacked - stacked.mean((2, 3), keepdim=True)
 
 
