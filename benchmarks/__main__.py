@@ -18,6 +18,8 @@ PARTS = {
     "workers": "workers",
     "itti": "itti {itti}",
     "saliency": "saliency",
+    "held-out": "held_out {trials}",
+    "clutter": "page_scores ratings {savoias}",
     "gaze-accuracy": "gaze_accuracy",
     "gaze-speed": "gaze_speed {peers}",
     "gaze-scale": "gaze_scale",
@@ -33,6 +35,8 @@ OPTIONS = {
     "documentation": "a folder of sites with 5,000 HTML files, such as /usr/share/doc",
     "peers": "a Python with pymovements, pysaliency, REMoDNaV, Selenium, OpenCV and YAKE",
     "itti": "a copy of akisatok/pySaliencyMap",
+    "savoias": "a copy of esaraee/Savoias-Dataset",
+    "trials": "a folder with web.onnx and road.onnx, from `train saliency --trial`",
     "yolo": "a Python with Ultralytics",
     "unisal": "a copy of rdroste/unisal",
 }

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from gazeline.dashboard.queries import element_history, page_history
-from gazeline.dashboard.widgets import as_csv
+from gazeline.inputs.files import Files
+from gazeline.regions.files import read_regions
+from gazeline.store.exports import as_csv
 from gazeline.store.store import Store
 from tests.rig.command import run, table
 from tests.rig.dashboard import Dashboard, chromium
@@ -53,6 +55,23 @@ def test_a_page_is_found_opened_and_its_elements_are_tied_to_their_boxes(filled)
     filled.shows("Over the nights: Find your lantern", "#shop-now")
     page.get_by_text("Scanpath").click()
     expect(page.locator("svg:has(image) circle")).to_have_count(5)
+
+    page.get_by_text("Draw areas").click()
+    filled.shows("Drag on the picture")
+    shown = page.locator("svg image").bounding_box()
+    page.mouse.move(shown["x"] + shown["width"] / 8, shown["y"] + shown["height"] / 4)
+    page.mouse.down()
+    page.mouse.move(shown["x"] + shown["width"] / 2, shown["y"] + shown["height"] / 2, steps=3)
+    page.mouse.up()
+    filled.shows(", seen by ")
+    page.get_by_label("Name").fill("<b>Hero")
+    page.keyboard.press("Enter")
+    expect(page.locator("svg text")).to_have_text("<b>Hero")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download regions").click()
+    [[area]] = read_regions(Files(), str(download.value.path())).by_stimulus.values()
+    assert area.name == "<b>Hero"
+    assert (area.x, area.width) == pytest.approx((160, 480), abs=3)
 
 
 def test_the_other_views_show_the_demo(filled):

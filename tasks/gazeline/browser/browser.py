@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from gazeline.browser.capture import PageCapture, evidence_of
@@ -69,6 +69,23 @@ class Browser:
             scrubbed(own, visit) if isinstance(own, Capture) else scrubbed_failure(own, visit)
             for own in trip.outcomes
         ]
+
+    def make(self, work: Callable[[DevTools], Awaitable[bytes]], timeout_s: float) -> bytes:
+        """Do one of the jobs in `documents`. Raises `ItemError` if Chromium cannot."""
+
+        async def made() -> bytes:
+            async with self._admission:
+                self._active += 1
+            try:
+                return await asyncio.wait_for(work(await self._running()), timeout_s)
+            except TimeoutError:
+                raise ItemError("timeout", f"It was not drawn in {timeout_s:g} s.") from None
+            except BrowserGoneError, ProtocolError:
+                raise ItemError("crashed", "The browser crashed while drawing it.") from None
+            finally:
+                self._active -= 1
+
+        return wait_for(made())
 
     def _try_in_all_ways(self, visit: Visit, trip: Trip) -> None:
         """A crash or a lack of memory may be another page's doing, and a spoilt page a blip."""

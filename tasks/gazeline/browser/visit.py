@@ -30,6 +30,8 @@ ELEMENT_SCHEMA = pl.Schema(
             "slot": pl.String,  # The same for like parts of cards, or of pages of a template.
             "condition": pl.String,  # `disabled`, `broken` or empty.
             "is_backdrop": pl.Boolean,  # A container with a picture as its background.
+            # What WCAG AA asks of its words. Null without any, and in older captures.
+            "least_contrast": pl.Float64,
             # Boxes from its content's corner: of its words, and of any lid with its opacity in %.
             "ink": pl.List(pl.Int32),
             "covers": pl.List(pl.List(pl.Int32)),

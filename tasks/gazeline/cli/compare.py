@@ -1,45 +1,134 @@
 """`gazeline compare`."""
 
-from typing import Annotated, Any
+from collections.abc import Container
+from typing import TYPE_CHECKING, Annotated, Any
 
 from gazeline.cli import options
 from gazeline.cli.options import option
-from gazeline.errors import GazelineError
+from gazeline.cli.reviews import report_paths, write_reports
+from gazeline.errors import GazelineError, InputError
+from gazeline.inputs.locations import absolute
+from gazeline.redaction import redact
+from gazeline.terminal import say
+
+if TYPE_CHECKING:
+    from gazeline.engine.runner import Runner
+    from gazeline.pipelines.pages.review import Review
+    from gazeline.store.run import Run
 
 DEFAULT_STORE = "gazeline-compare"
-Side = Annotated[str, options.sources("A URL, an HTML file, a picture, or a run of the store.", "")]
+MOST_VARIANTS = 26
+_SIDES = "Two or more URLs, HTML files, pictures or runs of the store; or a PDF of several pages."
 
 
 def compare(
-    before: Side,
-    after: Side,
+    variants: Annotated[list[str], options.sources(_SIDES, "VARIANT")],
     out: Annotated[
         str, option(f"The store; by default ./{DEFAULT_STORE}.", None, "STORE")
     ] = DEFAULT_STORE,
+    report: Annotated[
+        list[str] | None,
+        option("Write the review as .html, .pdf or .csv. Repeatable.", None, "FILE"),
+    ] = None,
+    title: Annotated[str, option("The review's title.", None, "TEXT")] = "Design review",
     config: options.Config = None,
     **settings: Any,
 ) -> None:
-    """Say which elements appeared, vanished, gained or lost attention between two pages or runs."""
-    from gazeline.cli.running import finish, run_to_the_end
+    """Say what changed between pages, mock-ups or runs, and which variant wins each area."""
+    from gazeline.cli.running import print_ending, run_to_the_end
     from gazeline.crawl.sites import SiteSettings
     from gazeline.pipelines.pages.printing import print_comparison
-    from gazeline.store.reading import finished_runs, first_failures
+    from gazeline.pipelines.pages.review import print_review
+    from gazeline.store.reading import finished_run, finished_runs
     from gazeline.store.store import Store
 
-    runs, baseline = {run.id for run in finished_runs(Store.at(out))}, before
+    paths, store = report_paths(report or []), Store.at(out)
+    runs = {run.id for run in finished_runs(store)}
+    first, *others = sides = _with_pdf_pages(variants, runs)
     settings["journeys"] = []
-    if before not in runs:
-        first = run_to_the_end(
-            "pages", [before], out, settings | {"watches": [], "webhook": ""}, config=config
+    baseline = (
+        finished_run(store, first, "pages")
+        if first in runs
+        else _captured(first, out, settings, config)
+    )
+    runners = []
+    for side in others:
+        own = settings | {"baseline": baseline.id}
+        if side in runs:
+            used = () if runs.issuperset(sides) else SiteSettings.model_fields
+            own = {name: own[name] for name in own if name not in used} | {"from_run": side}
+        runners.append(
+            run_to_the_end("pages", [] if side in runs else [side], out, own, config=config)
         )
-        run, record = first.request.run, first.record()
-        if record["items"] == record["items_failed"]:
-            [failure], _ = first_failures(run, 1)
-            raise GazelineError(f"{failure['item']} could not be captured: {failure['cause']}")
-        baseline = run.id
-    if after in runs:
-        used = () if before in runs else SiteSettings.model_fields
-        settings = {name: settings[name] for name in settings if name not in used}
-        settings["from_run"] = after
-    sources, settings["baseline"] = [] if after in runs else [after], baseline
-    finish(run_to_the_end("pages", sources, out, settings, config=config), print_comparison)
+
+    for side, runner in zip(others, runners, strict=True):
+        if len(others) > 1:
+            say(f"{redact(side)}, against the first", "bold underline")
+        print_comparison(runner.request.run)
+        print_ending(runner)
+        say()
+    reviews = _reviews(baseline, runners)
+    for review in reviews:
+        print_review(review)
+    if reviews:
+        write_reports(paths, reviews, title, runners[-1].request.settings)
+    for runner in runners:
+        runner.check()
+    if paths and not reviews:
+        raise GazelineError(
+            "No review was written. Each variant must be one page that could be captured, and "
+            "they must have a viewport in common."
+        )
+
+
+def _with_pdf_pages(given: list[str], runs: Container[str]) -> list[str]:
+    """Each page of a PDF is a variant."""
+    from gazeline.crawl.sources import read_sources
+    from gazeline.inputs.files import Files
+
+    sides = []
+    for side in given:
+        is_pdf = side.lower().endswith(".pdf") and side not in runs
+        sides += [source.given for source in read_sources(Files(), [side])] if is_pdf else [side]
+    if not 2 <= len(sides) <= MOST_VARIANTS:
+        raise InputError(f"compare takes 2 to {MOST_VARIANTS} variants, not {len(sides)}.")
+    return sides
+
+
+def _captured(side: str, out: str, settings: dict[str, Any], config: str | None) -> Run:
+    """The first variant, which the others are compared with."""
+    from gazeline.cli.running import run_to_the_end
+    from gazeline.crawl.sources import parse_source
+    from gazeline.inputs.files import Files
+    from gazeline.regions.files import read_regions
+    from gazeline.store.reading import first_failures
+
+    own, source = settings | {"watches": [], "webhook": ""}, parse_source(side)
+    if own.get("regions"):
+        boxes = read_regions(Files(), absolute(settings["regions"])).on(source.address)
+        if source.kind == "page" or (source.kind == "image" and not boxes):
+            del own["regions"]  # A run refuses boxes that are for none of its pictures.
+    runner = run_to_the_end("pages", [side], out, own, config=config)
+    run, record = runner.request.run, runner.record()
+    if record["items"] == record["items_failed"]:
+        [failure], _ = first_failures(run, 1)
+        raise GazelineError(f"{failure['item']} could not be captured: {failure['cause']}")
+    return run
+
+
+def _reviews(baseline: Run, runners: list[Runner]) -> list[Review]:
+    from gazeline.pipelines.pages.review import Review
+    from gazeline.pipelines.pages.variants import only_pages, variants_by_viewport
+    from gazeline.regions.files import read_regions
+
+    store, settings = baseline.store, runners[0].request.settings
+    sides = [only_pages(run) for run in (baseline, *(own.request.run for own in runners))]
+    if not all(sides):
+        return []
+    regions = read_regions(store.files, settings.regions) if settings.regions else None
+    by_viewport = variants_by_viewport(store, sides, settings)
+    if regions and len(by_viewport) > 1:
+        viewport = next(iter(by_viewport))
+        say(f"Boxes fit one viewport, so the areas are measured at {viewport} alone.", "yellow")
+        by_viewport = {viewport: by_viewport[viewport]}
+    return [Review.of(viewport, variants, regions) for viewport, variants in by_viewport.items()]

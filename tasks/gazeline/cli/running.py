@@ -53,8 +53,14 @@ def run_to_the_end(
 
 def finish(runner: Runner, print_summary: Callable[[Run], None] | None = None) -> None:
     """Show the run, and raise if its exit status is not 0."""
+    (print_summary or runner.pipeline.report.print_summary)(runner.request.run)
+    print_ending(runner)
+    runner.check()
+
+
+def print_ending(runner: Runner) -> None:
+    """The failures, the counts, and where the results are."""
     run, record, rounds = runner.request.run, runner.record(), runner.pipeline.rounds
-    (print_summary or runner.pipeline.report.print_summary)(run)
     may_retry = not getattr(runner.request.settings, "from_run", True)
     failures, counts = first_failures(run, FAILURES_SHOWN)
     for failure in failures:
@@ -73,7 +79,6 @@ def finish(runner: Runner, print_summary: Callable[[Run], None] | None = None) -
     say(f"Report: {run.store.path(record['report_path'])}")
     if is_s3(run.store.url):
         say(f"To read it here: gazeline report {run.store.url} --run-id {run.id}", "dim")
-    runner.check()
 
 
 @contextmanager

@@ -17,12 +17,14 @@ from gazeline.errors import InputError, ItemError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.inputs.locations import absolute, is_http, is_s3
+from gazeline.inputs.pdf import page_count, pdf_page
 from gazeline.inputs.sheets import NoHeaderError, Row, read_rows
 from gazeline.network.addresses import is_loopback_host
 from gazeline.network.urls import login_of, normalise_typed
 from gazeline.redaction import redact, typed_login
 
-HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+VECTOR_SUFFIXES = (".pdf", ".svg")
 CATALOGUE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".list", ".urls")
 SITEMAP_PREFIX = "sitemap:"
 _URL_HEADINGS = "urls, page url, address, link, loc, source, path, file, page, website, site"
@@ -33,7 +35,7 @@ COLUMNS = {
     "watch": ("watch selector",),
     **dict.fromkeys(("wait_for", "hide", *_WATCH_LIMITS), ()),
 }
-_OTHER_SUFFIXES = (".xml", ".gz", ".pdf", ".xlsx", ".json")
+_OTHER_SUFFIXES = (".xml", ".gz", ".xlsx", ".json", *VECTOR_SUFFIXES)
 _FILE_SUFFIXES = (*HTML_SUFFIXES, *IMAGE_SUFFIXES, *CATALOGUE_SUFFIXES, *_OTHER_SUFFIXES)
 _SITEMAP_PATH = re.compile(r"(\.xml(\.gz)?|\.rss|\.atom|sitemap[^/]*\.gz)$", re.IGNORECASE)
 _SITEMAP_URL_PATH = re.compile(r"(^/robots|sitemap[^/]*)\.txt$", re.IGNORECASE)
@@ -70,6 +72,23 @@ def failed(given: str, failure: ItemError) -> Source:
 
 def read_sources(files: Files, given: Iterable[str]) -> Iterator[Source]:
     """A catalogue that cannot be read is an error. Any other bad source becomes a failure row."""
+    for source in _named(files, given):
+        if source.kind == "image" and pdf_page(source.address) == (source.address, None):
+            yield from _pdf_pages(files, source)
+        else:
+            yield source
+
+
+def _pdf_pages(files: Files, source: Source) -> Iterator[Source]:
+    try:
+        count = page_count(files.read(source.address), redact(source.given))
+    except InputError:
+        count = 1  # It fails as any other picture does, with its watches.
+    for page in (f"#page={number}" for number in range(1, count + 1)) if count > 1 else [""]:
+        yield replace(source, given=source.given + page, address=source.address + page)
+
+
+def _named(files: Files, given: Iterable[str]) -> Iterator[Source]:
     for text in given:
         location = _location(text.strip(), None)
         if location and files.is_folder(location):
@@ -104,9 +123,9 @@ def parse_source(text: str, folder: str | None = None) -> Source:
             return Source(text, location, "sitemap")
         if location.lower().endswith(HTML_SUFFIXES):
             return Source(text, location, "page")
-        if location.lower().endswith(IMAGE_SUFFIXES):
+        if location.lower().endswith((*IMAGE_SUFFIXES, ".svg")) or pdf_page(location):
             return Source(text, location, "image")
-        raise InputError(f"{redact(text)} is not a URL, an HTML file or a picture.")
+        raise InputError(f"{redact(text)} is not a URL, an HTML file, a picture or a PDF.")
     except InputError as error:
         return failed(text, ItemError("bad_input", str(error)))
 
@@ -134,9 +153,12 @@ def _location(text: str, folder: str | None) -> str | None:
 
 
 def _folder(files: Files, given: str, location: str) -> Iterator[Source]:
-    """Its HTML files or, if it has none, its pictures. Pictures beside pages belong to those."""
+    """Its HTML files or, if it has none, its pictures. Pictures beside pages belong to those.
+
+    PDF and SVG files count where there is neither, since designers export both kinds side by side.
+    """
     paths = files.below(location)
-    for suffixes in (HTML_SUFFIXES[:-1], IMAGE_SUFFIXES):
+    for suffixes in (HTML_SUFFIXES, IMAGE_SUFFIXES, VECTOR_SUFFIXES):
         if found := [path for path in paths if path.lower().endswith(suffixes)]:
             for path in found:
                 yield replace(

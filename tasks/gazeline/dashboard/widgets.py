@@ -1,6 +1,5 @@
 """What the views share. Most Streamlit labels are Markdown, so users' text goes through here."""
 
-import io
 from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any
@@ -11,13 +10,13 @@ from polars import col
 from streamlit.components import v2 as components
 
 from gazeline.drawing.svg import MUTED
+from gazeline.store.exports import as_csv
 from gazeline.store.reading import run_records
 from gazeline.store.run import Run
 from gazeline.store.store import MissingFileError, Store
 
 PERCENTS = {"percent": "%.1f%%", "whole percent": "%.0f%%"}
 MOST_ROWS = 2000
-_FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])"
 _CHART_SCRIPT = """export default ({ data, parentElement, setStateValue }) => {
   const box = parentElement.querySelector("div");
   box.innerHTML = data.svg;
@@ -117,12 +116,3 @@ def download(name: str, rows: Callable[[], pl.DataFrame]) -> None:
     """The rows are read only when the button is pressed."""
     label, file = f"Download {name.replace('_', ' ')} as CSV", f"{name}.csv"
     st.download_button(label, lambda: as_csv(rows()), file, "text/csv", on_click="ignore")
-
-
-def as_csv(rows: pl.DataFrame) -> bytes:
-    """A text that a spreadsheet would take for a formula gets an apostrophe in front."""
-    flat = rows.with_columns(col(pl.List(pl.String)).list.join("; "))
-    file = io.BytesIO()
-    safe = flat.with_columns(col(pl.String).str.replace(_FORMULA, "'$1"))
-    safe.write_csv(file, include_bom=True, quote_style="non_numeric")
-    return file.getvalue()

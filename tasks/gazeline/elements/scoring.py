@@ -11,7 +11,7 @@ from gazeline.elements.backdrops import backdrops
 from gazeline.elements.inagaki import inagaki_ranking
 from gazeline.elements.naming import with_names
 from gazeline.elements.ranking import design_ranking
-from gazeline.elements.visibility import cover_mask, with_visibility
+from gazeline.elements.visibility import FAILS_CONTRAST, cover_mask, with_visibility
 from gazeline.inputs.images import Rgb
 from gazeline.regions.boxes import boxes_of, pixel_corners, score_boxes
 from gazeline.regions.seen import seen_probability
@@ -74,5 +74,7 @@ def score_elements(elements: pl.DataFrame, saliency: Map, method: str, image: Rg
         whole_share=pl.Series((measured.total - covered).clip(0, 1) * shows),
         score=pl.Series(score),
         rank=rank.scatter(places, ranks),
-    ).with_columns(seen_probability=seen_probability(pl.col("attention_share")))
+    ).with_columns(
+        seen_probability=seen_probability(pl.col("attention_share")), fails_contrast=FAILS_CONTRAST
+    )
     return with_names(scored, image.shape[1], len(image))

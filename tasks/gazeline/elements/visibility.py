@@ -19,6 +19,10 @@ _LINEAR = np.where(
     _LEVELS / 12.92,
     ((_LEVELS + 0.055) / 1.055) ** 2.4,
 )
+FAILS_CONTRAST = pl.when(pl.col("rank").is_not_null(), pl.col("condition") != "disabled").then(
+    pl.col("contrast") < pl.col("least_contrast")
+)
+"""WCAG asks nothing of a disabled control."""
 
 Cover = Sequence[float]
 """x, y, width and height from the corner of an element's content, and the opaque part in %."""

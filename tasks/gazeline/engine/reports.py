@@ -48,7 +48,7 @@ class Report:
 
 def render_report(pipeline: Pipeline, run: Run, record: dict[str, Any]) -> bytes:
     failures, causes = first_failures(run, MOST_FAILURES)
-    template = _templates(pipeline.package).get_template("report.html.j2")
+    template = templates(pipeline.package).get_template("report.html.j2")
     values = {"run": record, "settings": json.loads(record["settings"]), "store": STORE_FROM_REPORT}
     values |= {"failures": failures, "causes": causes.most_common(), "is_http": is_http}
     html = template.render(values | pipeline.report.values(run))
@@ -58,19 +58,19 @@ def render_report(pipeline: Pipeline, run: Run, record: dict[str, Any]) -> bytes
 def notebook_html(lines: Sequence[str], jpeg: bytes | None, rows: pl.DataFrame) -> str:
     """A result as a notebook shows it: a heading with notes, a picture and a table."""
     picture = jpeg and base64.b64encode(jpeg).decode()
-    template = _templates("gazeline.engine").get_template("notebook.html.j2")
+    template = templates("gazeline.engine").get_template("notebook.html.j2")
     return template.render(lines=lines, picture=picture, rows=rows.head(NOTEBOOK_ROWS))
 
 
 @functools.cache
-def _templates(package: str) -> jinja2.Environment:
+def templates(package: str) -> jinja2.Environment:
     loaders = [jinja2.PackageLoader(package, "."), jinja2.PackageLoader("gazeline.engine")]
-    templates = jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["number"] = _number
-    return templates
+    environment.filters["number"] = _number
+    return environment

@@ -61,12 +61,16 @@ def image_size(data: bytes, name: str) -> tuple[int, int]:
         return (image.height, image.width) if turned else image.size
 
 
+def check_size(width: int, height: int, name: str) -> None:
+    if width * height > MAX_IMAGE_PIXELS or max(width, height) > MAX_IMAGE_SIDE_PX:
+        raise InputError(f"{name} is {width}x{height}; {_TOO_LARGE}.")
+
+
 @contextmanager
 def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
     try:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if image.width * image.height > MAX_IMAGE_PIXELS or max(image.size) > MAX_IMAGE_SIDE_PX:
-            raise InputError(f"{name} is {image.width}x{image.height}; {_TOO_LARGE}.")
+        check_size(*image.size, name)
         yield image
     except Image.DecompressionBombError:
         raise InputError(f"{name} is too large; {_TOO_LARGE}.") from None

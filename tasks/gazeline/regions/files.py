@@ -64,7 +64,7 @@ def stimulus_key(stimulus: str) -> str:
     if address := re.match(r"(?i)https?://(\S+?)/?(#(?![/!])\S*)?( \(.*\))?$", stimulus):
         return redact_text(f"://{address[1]}")[3:].lower()
     path = PurePosixPath(stimulus.replace("\\", "/").lower())
-    return path.stem if path.suffix in IMAGE_SUFFIXES else path.name
+    return path.stem if path.suffix in (*IMAGE_SUFFIXES, ".pdf", ".svg") else path.name
 
 
 def read_regions(files: Files, location: str) -> RegionFile:

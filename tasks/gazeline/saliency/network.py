@@ -8,11 +8,12 @@ import numpy as np
 
 from gazeline.errors import InputError
 from gazeline.inputs.images import Rgb
+from gazeline.inputs.screens import is_for_phone
 from gazeline.saliency.maps import Map
 from gazeline.saliency.runtime import as_input, open_session, size_for
 
 CARD_KEY = "gazeline"
-WIDEST_PHONE_PX = 1210
+NARROW_PX = 1210
 PHONE_SHAPE, TALLEST_PHONE = 844 / 390, 2.4  # height over width
 DESKTOP_SHAPE, TALLEST_DESKTOP = 900 / 1280, 1.5
 
@@ -78,7 +79,7 @@ class Network:
 def screen_height(image: Rgb) -> int:
     """How much of a picture a viewer would see at once. A phone's screenshot is seen whole."""
     height, width = map(int, image.shape[:2])
-    if width <= WIDEST_PHONE_PX:
+    if width <= NARROW_PX or is_for_phone(width, height):
         return max(200, round(width * PHONE_SHAPE)) if height > TALLEST_PHONE * width else height
     return round(width * DESKTOP_SHAPE) if height > TALLEST_DESKTOP * width else height
 

@@ -74,6 +74,7 @@ function collectElements(fromPx, limit, watched) {
       slotOf(element),
       conditionOf(element, look.role),
       isBackdrop,
+      look.ink ? leastContrast(tests.styleOf(element)) : null,
       look.ink && look.painted ? inContent(look.ink) : null,
       covers.length ? covers : null,
     ]);
@@ -81,6 +82,11 @@ function collectElements(fromPx, limit, watched) {
   restore();
   const matches = watched.map((selector) => spansOf(selector, order, starts));
   return { rows: rows.reverse(), cut: onScreen.length > limit, watched: matches, unseen };
+}
+
+// WCAG 2 asks for less of large text, which is 18 pt, or 14 pt in bold.
+function leastContrast(style) {
+  return parseFloat(style.fontSize) * 0.75 >= (style.fontWeight >= 700 ? 14 : 18) ? 3 : 4.5;
 }
 
 // Nothing inside these is an element of its own, and what was typed into them is never read.

@@ -8,10 +8,11 @@ from polars import col
 
 from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import element_history, page_history, scan
+from gazeline.dashboard.views.areas import show_areas
 from gazeline.drawing.charts import history_chart
 from gazeline.drawing.page_chart import page_chart, rank_marks, scanpath_marks
 from gazeline.inputs.images import decode_image
-from gazeline.pipelines.pages.summaries import VIEW
+from gazeline.pipelines.pages.summaries import VIEW, scores_in_words
 from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS
 from gazeline.regions.seen import seen_probability
 from gazeline.store.reading import finished_runs
@@ -23,6 +24,7 @@ PICTURES = {
     "Scanpath": "screenshot_path",
     "Summary": "summary_map_path",
     "Changes": "change_map_path",
+    "Draw areas": "capture_path",
 }
 COLUMNS: widgets.Columns = {
     "rank": "Rank",
@@ -48,7 +50,11 @@ def show_page(run: Run, page_id: str) -> None:
     page = found.row(0, named=True)
     with st.container(gap=None):
         widgets.title(page["title"] or page["url"])
-        widgets.note(" · ".join([page["url"], page["viewport"], *(page["notes"] or ())]))
+        widgets.note(
+            " · ".join(
+                [page["url"], page["viewport"], *scores_in_words(page), *(page["notes"] or ())]
+            )
+        )
     with st.container(horizontal=True):
         views = [name for name, column in PICTURES.items() if page[column]]
         view = st.segmented_control(
@@ -59,6 +65,9 @@ def show_page(run: Run, page_id: str) -> None:
         if len(screens) > 1:
             screen = st.selectbox("Screen", screens, format_func="Screen {}".format, **style)
         _way_back()
+    if view == "Draw areas":
+        show_areas(run.store, page, screen, HEIGHT_PX)
+        return
     elements = _elements(run, run.store.url, run.id, page_id)
     ranked = elements.filter(screen=screen).drop_nulls("rank").sort("rank")
     ranked = ranked.with_columns(
@@ -68,6 +77,8 @@ def show_page(run: Run, page_id: str) -> None:
     picked = _linked(run, page, PICTURES[view or views[0]], screen, ranked)
     if len(ranked):
         _history(run, page_id, ranked.row(picked or 0, named=True))
+    for name, contrast in ranked.filter("fails_contrast")["name", "contrast"].head(5).rows():
+        widgets.note(f"A contrast of {contrast:g} fails WCAG AA: {name}", one_line=True)
     widgets.download("elements", lambda: elements)
 
 

@@ -44,6 +44,8 @@ def comparison_of(before: Scored, after: Scored, rescore: Rescore) -> Comparison
             for own in sides
         )
         return Comparison(*views)
+    if all(_has_named_areas(side) for side in sides):
+        return Comparison(*(View(side.elements, side.stimulus.image) for side in sides))
     boxes, scored = _boxes_for_both(before, after), []
     for side in sides:
         scaled = boxes.with_columns(col(*BOX) * side.stimulus.image.shape[1])
@@ -90,6 +92,10 @@ def draw_changes(before: Scored, after: Scored, titles: list[str], changes: pl.D
     return change_map(heatmaps, tops, titles, changes)
 
 
+def _has_named_areas(side: Scored) -> bool:
+    return side.stimulus.elements is None and bool((side.elements["tag"] != "hotspot").any())
+
+
 def _boxes_for_both(before: Scored, after: Scored) -> pl.DataFrame:
     """A picture has no elements to match, so the same boxes are measured on both sides.
 
@@ -102,6 +108,8 @@ def _boxes_for_both(before: Scored, after: Scored) -> pl.DataFrame:
         return own.select(*box, "tag", "text", name="selector")
 
     old, new = ranked(before), ranked(after)
+    if _has_named_areas(before) and after.stimulus.elements is None:
+        return old
     if before.stimulus.elements is not None or not (new["tag"] == "hotspot").any():
         return new if before.stimulus.elements is None else old
     shared = overlap_px(corners(boxes_of(old))[:, None], corners(boxes_of(new))).sum(axis=1)

@@ -54,6 +54,8 @@ class PageItem:
     wait_for: str | None = None
     hide: str | None = None
     regions: tuple[Region, ...] = ()
+    regions_before: tuple[Region, ...] = ()
+    """Those of a baseline that is another picture."""
     watches: tuple[Watch, ...] = ()
     secret: str | None = None
     """The key under which `Credentials` has its secrets."""
@@ -82,6 +84,10 @@ class PageItem:
     @property
     def boxes(self) -> pl.DataFrame | None:
         return pl.DataFrame(map(vars, self.regions)) if self.regions else None
+
+    @property
+    def boxes_before(self) -> pl.DataFrame | None:
+        return replace(self, regions=self.regions_before or self.regions).boxes
 
     @property
     def key_columns(self) -> dict[str, str | None]:

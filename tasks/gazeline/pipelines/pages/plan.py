@@ -17,7 +17,7 @@ from gazeline.pipelines.pages.following import linked_pages
 from gazeline.pipelines.pages.items import Candidate
 from gazeline.pipelines.pages.retrying import only_failed
 from gazeline.pipelines.pages.settings import PagesSettings
-from gazeline.regions.files import read_regions
+from gazeline.regions.files import RegionFile, read_regions
 from gazeline.saliency.models import check_model
 from gazeline.store.reading import finished_run
 
@@ -35,6 +35,8 @@ def plan_pages(request: Request[PagesSettings]) -> Plan:
     if settings.retry_of:
         frame = only_failed(frame, finished_run(run.store, settings.retry_of, "pages"), request)
     frame = with_baselines(frame.filter(pl.col("page_id").is_first_distinct()), run, settings)
+    if settings.regions and settings.baseline and frame["baseline"].dtype != pl.Null:
+        frame = _with_regions_before(frame, read_regions(run.store.files, settings.regions))
     continues, counted = (
         bool(frame["depth_left"].sum()),
         len(frame) - int(frame["links_only"].sum()),
@@ -67,9 +69,16 @@ def _named_pages(request: Request[PagesSettings]) -> pl.DataFrame:
         raise InputError(
             "The sources hold no pages, or `include`, `exclude` and robots.txt leave none."
         )
-    if regions and frame["regions"].dtype == pl.Null:
+    if regions and frame["regions"].dtype == pl.Null and not settings.baseline:
         raise InputError(f"No box in {settings.regions} is for a picture among the sources.")
     return frame
+
+
+def _with_regions_before(pages: pl.DataFrame, regions: RegionFile) -> pl.DataFrame:
+    """A named area may lie elsewhere on the picture that a page is compared with."""
+    urls = pages["baseline"].struct.field("url")
+    boxes = [list(map(vars, regions.on(url))) if url else [] for url in urls]
+    return pages.with_columns(regions_before=pl.Series(boxes))
 
 
 def _in_batches(pages: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,13 @@
 import polars as pl
 from rich.table import Table
 
-from gazeline.pipelines.pages.summaries import biggest_changes, first_pages, gaps, headlines
+from gazeline.pipelines.pages.summaries import (
+    biggest_changes,
+    first_pages,
+    gaps,
+    headlines,
+    scores_in_words,
+)
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.pipelines.pages.watching import watches_in_trouble
 from gazeline.regions.seen import seen_probability
@@ -80,11 +86,14 @@ def _short(text: str, most: int = 48) -> str:
 def print_top_elements(run: Run, most: int) -> None:
     for page in first_pages(run, most):
         say(f"{page['title'] or page['url']} ({page['viewport']})", "bold")
+        say(", and ".join(scores_in_words(page)).capitalize(), "dim")
         table = Table("Rank", "Attention", "Seen by", "Role", "Text", box=None, header_style="dim")
         for column in table.columns[:3]:
             column.justify = "right"
         for element in page["top"][:ELEMENTS_SHOWN]:
             shown = _short(element["text"] or element["selector"])
+            if element["fails_contrast"]:
+                shown += f" (contrast {element['contrast']:g} fails WCAG AA)"
             share = element["attention_share"]
             figures = str(element["rank"]), f"{share:.1%}", f"{seen_probability(share):.0%}"
             table.add_row(*figures, element["role"], shown)

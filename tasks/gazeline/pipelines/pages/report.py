@@ -15,6 +15,7 @@ from gazeline.pipelines.pages.summaries import (
     first_pages,
     gaps,
     headlines,
+    scores_in_words,
 )
 from gazeline.pipelines.pages.tables import ELEMENTS
 from gazeline.pipelines.pages.watching import check, watches_in_trouble
@@ -32,6 +33,7 @@ def report_values(run: Run) -> dict[str, Any]:
     findings, counts = first_findings(run, MOST_FINDINGS)
     return {
         "seen_probability": seen_probability,
+        "scores_in_words": scores_in_words,
         "findings": findings.to_dicts(),
         "findings_heading": findings_heading(counts, len(findings)),
         "pages": first_pages(run, MOST_PAGES),

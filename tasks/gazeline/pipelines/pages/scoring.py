@@ -30,7 +30,7 @@ from gazeline.pipelines.pages.outcomes import compare_with_baseline
 from gazeline.pipelines.pages.pictures import Pictures
 from gazeline.pipelines.pages.plan import credentials_of, plan_pages
 from gazeline.pipelines.pages.retrying import AFTER_SUBMITTING
-from gazeline.pipelines.pages.screenfuls import predict_maps, score_stimulus
+from gazeline.pipelines.pages.screenfuls import first_screen_scores, predict_maps, score_stimulus
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import LazyStimulus, Stimulus, from_capture, from_store
 from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS, WATCHES
@@ -165,6 +165,7 @@ class PageProcessor(Processor[PageItem]):
             scored, scanpaths = score_stimulus(
                 stimulus, maps, item.boxes, settings.method, settings.fixations
             )
+            scores = first_screen_scores(stimulus, maps, self._model)
         with timer.stage("compare"):
             outcome = compare_with_baseline(
                 item,
@@ -185,6 +186,7 @@ class PageProcessor(Processor[PageItem]):
             **stimulus.facts,
             **pictures,
             **outcome.columns,
+            **scores,
             "status": "ok",
             "width": stimulus.image.shape[1],
             "height": stimulus.image.shape[0],
@@ -223,7 +225,7 @@ class PageProcessor(Processor[PageItem]):
             return "It is too large for `memory_mb`."
         earlier = packed.unpack()
         maps = self._saliency(earlier)[1]
-        return Scored(earlier, maps, score_stimulus(earlier, maps, item.boxes, method)[0])
+        return Scored(earlier, maps, score_stimulus(earlier, maps, item.boxes_before, method)[0])
 
     def _saliency(self, stimulus: Stimulus) -> tuple[str, Map]:
         """The model's map of each screenful. An unchanged screenshot reuses the stored ones."""

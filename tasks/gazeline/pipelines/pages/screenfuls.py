@@ -8,11 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gazeline.elements.scoring import score_elements
+from gazeline.metrics.page_scores import page_scores
 from gazeline.pipelines.pages.stimulus import Stimulus, boxes_as_elements
 from gazeline.regions.boxes import BOX, boxes_of, contains, corners
 from gazeline.regions.hotspots import hotspots
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.models import Model
+from gazeline.saliency.network import screen_height
 from gazeline.saliency.scanpath import page_scanpath
 
 
@@ -99,3 +101,11 @@ def score_stimulus(
         elements.append(_score_screen(stimulus, screen, regions, method))
         scanpaths.append(_predict_fixations(screen, elements[-1], fixations))
     return pl.concat(elements), pl.concat(scanpaths)
+
+
+def first_screen_scores(stimulus: Stimulus, maps: Map, model: Model) -> dict[str, float | None]:
+    """A tall picture that is scored whole has a first screenful all the same."""
+    whole = stimulus.image[: stimulus.facts["screen_height"]]
+    height = screen_height(whole) if stimulus.elements is None else len(whole)
+    rows = max(1, round(len(maps[0]) * height / len(whole)))
+    return page_scores(whole[:height], maps[0][:rows], model.version)

@@ -29,7 +29,12 @@ from gazeline.pipelines.pages.candidates import pages_of
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.pictures import Pictures
 from gazeline.pipelines.pages.report import PREVIEWED
-from gazeline.pipelines.pages.screenfuls import predict_maps, score_stimulus, screenfuls
+from gazeline.pipelines.pages.screenfuls import (
+    first_screen_scores,
+    predict_maps,
+    score_stimulus,
+    screenfuls,
+)
 from gazeline.pipelines.pages.settings import PagesSettings, ScoringOptions
 from gazeline.pipelines.pages.stimulus import from_capture
 from gazeline.pipelines.pages.tables import ELEMENTS, SCANPATHS
@@ -56,6 +61,7 @@ class ScoredPage:
         elements: The rows that the table `elements` would get, without the ids.
         scanpath: The predicted fixations, as in the table `scanpaths`.
         saliency: A float32 map of the screenshot's height and width. A whole screenful sums to 1.
+        scores: `focus`, `clutter` and their percentiles, as in the table `pages`.
     """
 
     url: str
@@ -64,6 +70,7 @@ class ScoredPage:
     elements: pl.DataFrame = field(repr=False)
     scanpath: pl.DataFrame = field(repr=False)
     saliency: Map = field(repr=False)
+    scores: dict[str, float | None] = field(repr=False)
     _pictures: Pictures = field(repr=False)
 
     def picture(self, name: str = "heatmap") -> Image.Image:
@@ -155,6 +162,7 @@ def score_page(
         _as_in(ELEMENTS, scored),
         _as_in(SCANPATHS, scanpath),
         np.vstack([screen.new_saliency for screen in screenfuls(stimulus, maps)]),
+        first_screen_scores(stimulus, maps, model),
         Pictures(stimulus, maps, scored, item.url, own.method),
     )
 

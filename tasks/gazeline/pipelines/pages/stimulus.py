@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 
 from gazeline.browser.scrubbing import scrubbed_elements
-from gazeline.browser.viewports import Viewport
+from gazeline.browser.viewports import Viewport, parse_viewport
 from gazeline.browser.visit import ELEMENT_SCHEMA, Capture, SelectorMatches
 from gazeline.drawing.marks import encode_png
-from gazeline.inputs.images import Rgb, decode_image, image_size
+from gazeline.inputs.images import Rgb, image_size
+from gazeline.inputs.screens import is_for_phone
 from gazeline.redaction import Redactor
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
@@ -89,13 +90,17 @@ def from_capture(capture: Capture, browser: str, save: Save) -> LazyStimulus:
     return LazyStimulus((width, height, step), unpack)
 
 
-def from_picture(data: bytes, name: str, screen: Viewport | None, save: Save) -> LazyStimulus:
-    """With a `screen`, a tall picture is cut into screenfuls of its shape."""
-    width, height = image_size(data, name)
+def from_picture(
+    size: tuple[int, int], decode: Callable[[], Rgb], screen: Viewport | None, save: Save
+) -> LazyStimulus:
+    """With a `screen`, a tall picture is cut into screenfuls of its shape, or else a phone's."""
+    width, height = size
+    if screen and screen.width_px > screen.height_px and is_for_phone(width, height):
+        screen = parse_viewport("phone")
     step = max(200, round(width * screen.height_px / screen.width_px)) if screen else height
 
     def unpack() -> Stimulus:
-        image = decode_image(data, name)
+        image = decode()
         # Encoding it anew leaves the file's metadata behind, and its pixels as they were scored.
         facts = {
             "screen_height": min(step, len(image)),

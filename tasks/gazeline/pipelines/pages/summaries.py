@@ -95,6 +95,18 @@ def gaps(run: Run) -> list[str]:
     return lines
 
 
+def scores_in_words(page: dict[str, Any]) -> list[str]:
+    """Of a row of `pages`."""
+    ranks = {"focused": page["focus_percentile"], "cluttered": page["clutter_percentile"]}
+    return [
+        f"more {word} than {min(rank, 99):.0f}% of popular sites"
+        if rank >= 50
+        else f"less {word} than {min(100 - rank, 99):.0f}% of popular sites"
+        for word, rank in ranks.items()
+        if rank is not None
+    ]
+
+
 def first_pages(run: Run, most: int) -> list[dict[str, Any]]:
     """Rows of `pages` that are ok, each with its `top` elements and its `fixations`."""
     pages: dict[str, dict[str, Any]] = {}

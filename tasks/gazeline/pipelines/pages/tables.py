@@ -60,6 +60,10 @@ PAGES = table(
     optional("failed_requests", pa.list_(TEXT), "Up to 50, each with its kind, address and error."),
     optional("script_errors", pa.list_(TEXT), "Up to 50 that no script caught."),
     optional("template", TEXT, "The same for pages whose upper blocks are built alike."),
+    optional("focus", REAL, "The share of the first screenful's attention on its best tenth."),
+    optional("focus_percentile", INT, "Among popular sites, 0 to 100. Only for the model `web`."),
+    optional("clutter", REAL, "The first screenful's detail, in bits for each pixel as JPEG."),
+    optional("clutter_percentile", INT, "Among popular sites, 0 to 100."),
 )
 
 ELEMENTS = table(
@@ -122,6 +126,7 @@ ELEMENTS = table(
         REAL,
         "The chance that a viewer fixates it within 5 s of being shown this screenful.",
     ),
+    optional("fails_contrast", pa.bool_(), "For ranked text: whether `contrast` fails WCAG AA."),
 )
 
 SCANPATHS = table(

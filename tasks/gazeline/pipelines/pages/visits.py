@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gazeline.browser.browser import Browser
+from gazeline.browser.documents import draw_svg
 from gazeline.browser.viewports import parse_viewport
 from gazeline.browser.visit import Capture, Visit
 from gazeline.crawl.fetcher import Fetcher, Response
@@ -17,7 +18,9 @@ from gazeline.engine.tasks import NO_HOST
 from gazeline.engine.throttling import within_limit
 from gazeline.errors import ItemError
 from gazeline.inputs.files import Files
+from gazeline.inputs.images import decode_image, image_size
 from gazeline.inputs.locations import is_http, is_s3
+from gazeline.inputs.pdf import page_size, pdf_page, render_page
 from gazeline.network.urls import host_of, origin_of
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.items import PageItem
@@ -42,7 +45,16 @@ class Visitor:
     def read_picture(self, item: PageItem, save: Save) -> LazyStimulus:
         settings = self.credentials.settings
         screen = parse_viewport(settings.viewports[0]) if settings.full_page else None
-        return from_picture(self.files.read(item.address), item.url, screen, save)
+        file, number = pdf_page(item.address) or (item.address, None)
+        data = self.files.read(file)
+        if pdf_page(file):
+            size = page_size(data, item.url, number)
+            return from_picture(size, lambda: render_page(data, item.url, number), screen, save)
+        if file.lower().endswith(".svg"):
+            work = functools.partial(draw_svg, data=data, name=item.url)
+            data = self.browser.make(work, settings.timeout_s)
+        size = image_size(data, item.url)
+        return from_picture(size, lambda: decode_image(data, item.url), screen, save)
 
     def capture(
         self, item: PageItem, before_submitting: Callable[[], None] = lambda: None
