@@ -120,13 +120,18 @@ def _reviews(baseline: Run, runners: list[Runner]) -> list[Review]:
     from gazeline.pipelines.pages.review import Review
     from gazeline.pipelines.pages.variants import only_pages, variants_by_viewport
     from gazeline.regions.files import read_regions
+    from gazeline.store.store import BadFileError
 
     store, settings = baseline.store, runners[0].request.settings
     sides = [only_pages(run) for run in (baseline, *(own.request.run for own in runners))]
     if not all(sides):
         return []
     regions = read_regions(store.files, settings.regions) if settings.regions else None
-    by_viewport = variants_by_viewport(store, sides, settings)
+    try:
+        by_viewport = variants_by_viewport(store, sides, settings)
+    except BadFileError as error:
+        say(f"The variants cannot be reviewed. {error}", "yellow")
+        return []
     if regions and len(by_viewport) > 1:
         viewport = next(iter(by_viewport))
         say(f"Boxes fit one viewport, so the areas are measured at {viewport} alone.", "yellow")
