@@ -24,13 +24,13 @@ from gazeline.training.progress import Progress
 from gazeline.training.pyramid import from_onnx
 from gazeline.training.saliency.examples import Example, folds
 from gazeline.training.saliency.position import is_upright, log_priors
-from gazeline.training.saliency.samples import Samples, as_tensor, measured_sample
+from gazeline.training.saliency.samples import Samples, measured_sample
 from gazeline.training.saliency.student import Student, fit
 from gazeline.training.saliency.teacher import Backbones, Teacher, fit_teacher, lessons_of
-from gazeline.training.saliency.views import AREA_PX, batches_of_views, doubled
+from gazeline.training.saliency.views import AREA_PX, batches_of_views
 
 FOLDS = 4
-FINE_TUNING_RATE, DISTILLING_RATE = 1.5e-4, 3e-3
+FINE_TUNING_RATE, DISTILLING_RATE = 1.5e-4, 2e-3
 SCROLL_DECAY = 0.3  # From the fixations on each screenful of ten AdSERP pages.
 
 
@@ -148,12 +148,11 @@ def _teachers(
     teachers, scores = [], []
     for fold in range(FOLDS + 1):
         known, unseen = _split(examples, fold_of, fold)
-        of_known = list(itertools.chain(*_split(lessons, fold_of, fold)[0]))
-        teacher = fit_teacher(of_known, log_priors(known), random)
+        of_known, of_unseen = _split(lessons, fold_of, fold)
+        teacher = fit_teacher(list(itertools.chain(*of_known)), log_priors(known), random)
         teachers.append(teacher)
-        for example in unseen:
-            predicted = teacher.density(as_tensor(doubled(example.image)[None]), backbones)
-            coarse = predicted[0, 0].cpu().numpy()
+        for example, (whole, *_) in zip(unseen, of_unseen, strict=True):
+            coarse = teacher.density(whole.features, whole.target.shape[2:])[0, 0].cpu().numpy()
             scores.append(_score("teacher, cross-validated", coarse, example))
         step()
     return teachers, scores

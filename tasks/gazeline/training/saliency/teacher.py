@@ -13,12 +13,13 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gazeline.inputs.images import Rgb
 from gazeline.metrics.fixation_maps import on_image
 from gazeline.training.pyramid import DEVICE, STRIDE_PX, normalised, quickly
 from gazeline.training.saliency.examples import Example
 from gazeline.training.saliency.position import with_position
 from gazeline.training.saliency.samples import Samples, as_tensor, content_of, measured_density
-from gazeline.training.saliency.views import NOTICED_POWER, Views, doubled
+from gazeline.training.saliency.views import doubled
 
 # Middle layers tell more about gaze than the last ones do.
 VIT, VIT_LAYERS, VIT_PATCH_PX = "vit_base_patch14_dinov2.lvd142m", [4, 7], 14
@@ -27,13 +28,13 @@ CELLS = 40 * 23
 READ_OUTS, WIDTH = 6, 24
 LINEAR_READ_OUTS = 1  # Without context, a read-out carries over better to other kinds of picture.
 DROPOUT, WEIGHT_DECAY, RATE = 0.3, 0.5, 1e-3
-STEPS, BATCH = 300, 4
+STEPS, BATCH = 400, 4
 PRIOR_STRENGTH = 0.7
 NSS_WEIGHT = 0.5
 SHARPNESS = {"web": 25 / 16, "road": 25 / 12}
 """The targets are so much less blurred than the maps that models are scored against."""
 FULL_WEIGHT_FIXATIONS = 100
-VARIANTS, LEAST_CROP = 4, 0.88
+VARIANTS, LEAST_CROP = 2, 0.88
 
 
 class Backbones:
@@ -111,23 +112,14 @@ class Teacher(nn.Module):
         return with_position(functional.interpolate(logits, grid, mode="bicubic"), self.priors)
 
     @torch.no_grad()
-    def density(self, images: Tensor, backbones: Backbones) -> Tensor:
-        """The mean of the read-outs, on the student's grid."""
-        grid = [side // (2 * STRIDE_PX) for side in images.shape[2:]]
-        return self.forward(backbones(images), grid).exp().mean(1, keepdim=True)
+    def density(self, features: Tensor, grid: Sequence[int]) -> Tensor:
+        """The mean of the read-outs."""
+        return self.forward(features.float(), grid).exp().mean(1, keepdim=True)
 
-    def label(self, views: Views, backbones: Backbones) -> Samples:
-        """The backbones find a thing however faint it is. So a partly faded view gets a blend of
-        the maps with and without its patches."""
-        images, erased = as_tensor(views.whole).clone(), as_tensor(views.erased)
-        density, without = self.density(torch.cat([images, erased]), backbones).split(
-            [len(images), len(erased)]
-        )
-        last = slice(len(images) - len(erased), None)
-        opacity = density.new_tensor(views.opacity).view(-1, 1, 1, 1)
-        images[last] = erased.float().lerp(images[last].float(), opacity).round()
-        density[last] = without.lerp(density[last], opacity**NOTICED_POWER)
-        return Samples(images, content_of(density.log(), self.priors))
+    def label(self, views: Rgb, backbones: Backbones) -> Samples:
+        images = as_tensor(views)
+        grid = [side // (2 * STRIDE_PX) for side in images.shape[2:]]
+        return Samples(images, content_of(self.density(backbones(images), grid).log(), self.priors))
 
 
 @dataclass(frozen=True)

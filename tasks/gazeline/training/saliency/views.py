@@ -1,8 +1,7 @@
-"""New pictures for the teacher to label: parts of the given ones, recombined and partly faded."""
+"""New pictures for the teacher to label: parts of the given ones, recombined and recoloured."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,32 +10,17 @@ from numpy.random import Generator
 from gazeline.inputs.images import Rgb
 from gazeline.saliency.runtime import shrunk, size_for
 
-AREA_PX = 672 * 384  # at which the student sees a picture
+AREA_PX = 576 * 320  # at which the student sees a picture
 SHAPES = {
     "web": (0.5625, 0.5625, 0.5625, 0.5625, 0.625, 0.703, 0.703, 0.75, 1.78, 2.16),
     "road": (0.5625, 0.5625, 0.75, 0.8),
 }
 """Height over width, each as often as it should be drawn."""
 PIECES = {"web": (0, 0, 0, 2, 4, 6), "road": (0,)}
-FADED_SHARE = 0.25  # of each batch of pages
-OPACITIES = 0.02, 0.6
-NOTICED_POWER = 0.8
-"""A faded thing keeps its opacity to this power of its pull. We chose it; no study gave it."""
 BATCHES_AHEAD = 12
 
 AnyPicture = Callable[[Generator, bool], Rgb]
 """Draws a picture, for a view that is upright or not."""
-
-
-@dataclass(frozen=True)
-class Views:
-    """A batch of one shape, at twice the student's size. The last few are shown partly faded."""
-
-    whole: Rgb
-    erased: Rgb
-    """The last few again, with some patches filled by their ground."""
-    opacity: np.ndarray
-    """Of those patches, for each of the last few."""
 
 
 def doubled(image: Rgb) -> Rgb:
@@ -46,8 +30,11 @@ def doubled(image: Rgb) -> Rgb:
 
 def batches_of_views(
     any_picture: AnyPicture, kind: str, count: int, size: int, random: Generator
-) -> Iterator[Views]:
-    """Threads work ahead, each batch from a seed of its own, so their timing changes nothing."""
+) -> Iterator[Rgb]:
+    """Each is of one shape, at twice the student's size.
+
+    Threads work ahead, each batch from a seed of its own, so their timing changes nothing.
+    """
     seeds = random.spawn(count)
     with ThreadPoolExecutor(min(BATCHES_AHEAD, cv2.getNumberOfCPUs())) as threads:
         pending = []
@@ -58,7 +45,7 @@ def batches_of_views(
         yield from (future.result() for future in pending)
 
 
-def _batch(any_picture: AnyPicture, kind: str, size: int, random: Generator) -> Views:
+def _batch(any_picture: AnyPicture, kind: str, size: int, random: Generator) -> Rgb:
     shape = random.choice(SHAPES[kind])
     width, height = size_for(np.empty((round(1000 * shape), 1000, 0), np.uint8), AREA_PX)
     whole = np.empty((size, 2 * height, 2 * width, 3), np.uint8)
@@ -70,14 +57,7 @@ def _batch(any_picture: AnyPicture, kind: str, size: int, random: Generator) -> 
             piece = _part(any_picture(random, False), len(patch) / patch.shape[1], least, random)
             patch[:] = shrunk(piece, *_size(patch))
         _recolour(view, kind, random)
-    erased = whole[size - round(size * FADED_SHARE * (kind == "web")) :].copy()
-    for view in erased:
-        for _ in range(random.integers(2, 7)):
-            patch = _patch(view, 0.06, 0.45, random)
-            ground = np.median(np.vstack([patch[0], patch[-1], patch[:, 0], patch[:, -1]]), axis=0)
-            patch[:] = np.tile(ground.astype(np.uint8), (patch.shape[1], 1))
-    least, most = np.log(OPACITIES)
-    return Views(whole, erased, np.exp(random.uniform(least, most, len(erased))))
+    return whole
 
 
 def _size(image: Rgb) -> tuple[int, int]:
