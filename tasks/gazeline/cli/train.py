@@ -134,6 +134,27 @@ def detector(
     say(f"Use it with --detector {path}")
 
 
+@train.command()
+def elements(
+    store: StoreArgument,
+    file: Annotated[str, option("The ONNX file to write.", None, "FILE", "--out")],
+    steps: Annotated[int, option("By default 5,000.", None, "N")] = 5000,
+    batch: Annotated[int, option("Screenfuls in each step; by default 1.", None, "N")] = 1,
+    seed: Annotated[int, option("By default 0.", None, "N")] = 0,
+) -> None:
+    """Train the detector of elements in pictures, on the captures of pages runs."""
+    path = _check(file, steps, needs_torch=True)
+    from gazeline.store.reading import existing_store
+    from gazeline.training.elements import train_elements
+    from gazeline.training.elements.screens import read_screens
+
+    screens = read_screens(existing_store(store))
+    with _progress() as progress:
+        model, found, count = train_elements(screens, steps, max(1, batch), seed, progress)
+    _write(path, model)
+    say(f"It finds {found:.1%} of the top ten elements on {counted(count, 'held-out screenful')}.")
+
+
 def _check(file: str, steps: int | None, needs_torch: bool, flag: str = "--out") -> Path:
     """Name what is wrong before the training, and not after it."""
     path = Path(file).resolve()

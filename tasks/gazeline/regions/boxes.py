@@ -63,6 +63,12 @@ def overlap_px(a: Boxes, b: Boxes) -> NDArray[np.float64]:
     return np.asarray(np.maximum(sides, 0).prod(axis=-1))
 
 
+def iou(a: Boxes, b: Boxes) -> NDArray[np.float64]:
+    """The area that boxes share, over the area that they cover. Takes corners, and broadcasts."""
+    shared = overlap_px(a, b)
+    return np.asarray(shared / np.maximum(overlap_px(a, a) + overlap_px(b, b) - shared, 1e-9))
+
+
 def rank_boxes(
     scores: NDArray[np.float64], eligible: Mask, rivals: Callable[[int], Mask] | None = None
 ) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Our own detector. Each cell says if it is near a board's centre, and where its edges are."""
+"""Our own detector of billboards, and the views that it learns from."""
 
 from collections.abc import Callable
 
@@ -6,30 +6,24 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn import functional
-from torchvision.ops import generalized_box_iou_loss
 
+from gazeline.training.detector.centres import Finder, as_batch, decoded, detection_loss
 from gazeline.training.detector.pasting import with_pasted
 from gazeline.training.detector.scenes import Scene, Scenes, augmented, cropped
-from gazeline.training.pyramid import STRIDE_PX, Pyramid, optimise, quick_content, to_onnx
+from gazeline.training.pyramid import optimise, to_onnx
 
 VIEW_PX, BATCH = 288, 10
 BOARD_PX = (18, 230)  # the root of its area, in training
 LOOKS = ((896 * 512, 12, 170), (288 * 192, 45, 1000))
 """For each look at a picture: its area, and the least and most size of a box that it may give."""
 CONFIDENCE = 0.55
-CENTRE_SHARE = 0.3  # of a box's sides, on each side of its centre
-BOX_WEIGHT = 2
+THINNEST_PX = 7
 
 
-class BoardFinder(Pyramid):
-    def __init__(self, pretrained: bool) -> None:
-        super().__init__(5, pretrained)
-        self.fine[-1].bias.data[0] = -4.5  # Nearly every cell is background.
-
+class BoardFinder(Finder):
     def forward(self, image: Tensor) -> Tensor:
         """As YOLOv8 has it: (1, 5, cells) of centre, size and confidence."""
-        logits, edges = _decoded(self.content(image))
+        logits, edges = decoded(self.content(image))
         rows = [(edges[:, :2] + edges[:, 2:]) / 2, edges[:, 2:] - edges[:, :2], logits.sigmoid()]
         return torch.cat(rows, 1).flatten(2)
 
@@ -47,36 +41,9 @@ def fit(
 ) -> None:
     def loss() -> Tensor:
         views = [_view(scenes, random) for _ in range(BATCH)]
-        images = (
-            torch.from_numpy(np.stack([view.image for view in views])).permute(0, 3, 1, 2) / 255
-        )
-        wanted, weight, counted = (
-            torch.from_numpy(np.stack(arrays)) for arrays in zip(*map(_targets, views), strict=True)
-        )
-        logits, edges = _decoded(quick_content(finder, images))
-        inside = weight > 0
-        misfit = generalized_box_iou_loss(edges.permute(0, 2, 3, 1)[inside], wanted[inside])
-        # Quality focal loss (Li et al. 2020): a cell's confidence should say how well its box fits.
-        quality = torch.zeros_like(weight).masked_scatter(
-            inside, (1 - misfit.detach()).clamp(0.1) ** 0.5
-        )
-        errors = functional.binary_cross_entropy_with_logits(
-            logits[:, 0], quality, reduction="none"
-        )
-        weights = torch.where(inside, weight, counted)
-        focal = errors * (logits[:, 0].sigmoid() - quality).square() * weights
-        return (focal.sum() + BOX_WEIGHT * (misfit * weight[inside]).sum()) / weight.sum().clamp(
-            min=8
-        )
+        return detection_loss(finder, as_batch(views, THINNEST_PX))
 
     optimise(finder.train(), loss, steps, rate, on_step)
-
-
-def _decoded(content: Tensor) -> tuple[Tensor, Tensor]:
-    ones = torch.ones_like(content[:, :1])  # Sums, so that the shape stays free in an ONNX graph.
-    centres = (torch.cat([ones.cumsum(3), ones.cumsum(2)], 1) - 0.5) * STRIDE_PX
-    reach = content[:, 1:].clamp(max=4).exp() * 3 * STRIDE_PX
-    return content[:, :1], torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1)
 
 
 def _view(scenes: Scenes, random: Generator) -> Scene:
@@ -110,24 +77,3 @@ def _crop(scenes: Scenes, size: tuple[int, int], random: Generator) -> Scene:
         centre = random.uniform(0, [1, 0.75]) * shape
     half = np.minimum(np.array(size) / zoom * 0.45, shape / 2)
     return cropped(scene, np.clip(centre, half, shape - half), zoom, size, random)
-
-
-def _targets(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each cell: its board's corners, its weight as that board's, and as background."""
-    cells = (np.arange(VIEW_PX // STRIDE_PX) + 0.5) * STRIDE_PX
-    wanted, weight = (
-        np.zeros((len(cells), len(cells), 4), np.float32),
-        np.zeros((len(cells),) * 2, np.float32),
-    )
-    counted, sizes = np.ones_like(weight), scene.edges[:, 2:] - scene.edges[:, :2]
-    for index in np.argsort(-sizes.prod(axis=1)):
-        box, size = scene.edges[index], sizes[index]
-        across, down = (abs(cells - (box[axis] + box[axis + 2]) / 2) for axis in (0, 1))
-        counted[np.outer(down < size[1] / 2 + 2, across < size[0] / 2 + 2)] = 0.1
-        if scene.doubtful[index] or size.min() < 7:
-            counted[np.outer(down < size[1] / 2 + 4, across < size[0] / 2 + 4)] = 0
-            continue
-        reach = np.maximum(size * CENTRE_SHARE, STRIDE_PX * 0.75)
-        near = np.outer(down < reach[1], across < reach[0])
-        wanted[near], weight[near] = box, near.sum() ** -0.5
-    return wanted, weight, counted

@@ -27,6 +27,7 @@ class Scene:
     edges: Boxes
     """The corners of each box."""
     doubtful: Mask
+    classes: np.ndarray | int = 0
 
 
 def split(pictures: Pictures) -> tuple[Pictures, Pictures]:

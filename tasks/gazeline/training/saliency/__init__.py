@@ -19,6 +19,7 @@ from gazeline.metrics.scores import evaluate
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.models import network_file
 from gazeline.saliency.network import ModelCard, Network
+from gazeline.training.ahead import made_ahead
 from gazeline.training.pictures import picture_paths
 from gazeline.training.progress import Progress
 from gazeline.training.pyramid import from_onnx
@@ -27,7 +28,7 @@ from gazeline.training.saliency.position import is_upright, log_priors
 from gazeline.training.saliency.samples import Samples, measured_sample
 from gazeline.training.saliency.student import Student, fit
 from gazeline.training.saliency.teacher import Backbones, Teacher, fit_teacher, lessons_of
-from gazeline.training.saliency.views import AREA_PX, batches_of_views
+from gazeline.training.saliency.views import AREA_PX, batch_of_views
 
 FOLDS = 4
 FINE_TUNING_RATE, DISTILLING_RATE = 1.5e-4, 2e-3
@@ -115,7 +116,9 @@ def distil(
 
         steps = max(1, round(recipe.steps * share))
         count = max(1, round(views * share / recipe.batch))
-        fresh = batches_of_views(any_picture, kind, count, recipe.batch, random)
+        fresh = made_ahead(
+            functools.partial(batch_of_views, any_picture, kind, recipe.batch), count, random
+        )
         labelled = (teacher.label(batch, backbones) for batch in fresh)
         student.priors = teacher.priors
         batches = _replayed(labelled, count / steps, recipe.batch, random)

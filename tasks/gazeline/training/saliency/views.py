@@ -1,7 +1,6 @@
 """New pictures for the teacher to label: parts of the given ones, recombined and recoloured."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -17,7 +16,6 @@ SHAPES = {
 }
 """Height over width, each as often as it should be drawn."""
 PIECES = {"web": (0, 0, 0, 2, 4, 6), "road": (0,)}
-BATCHES_AHEAD = 12
 
 AnyPicture = Callable[[Generator, bool], Rgb]
 """Draws a picture, for a view that is upright or not."""
@@ -28,24 +26,8 @@ def doubled(image: Rgb) -> Rgb:
     return shrunk(image, *(2 * side for side in size_for(image, AREA_PX)))
 
 
-def batches_of_views(
-    any_picture: AnyPicture, kind: str, count: int, size: int, random: Generator
-) -> Iterator[Rgb]:
-    """Each is of one shape, at twice the student's size.
-
-    Threads work ahead, each batch from a seed of its own, so their timing changes nothing.
-    """
-    seeds = random.spawn(count)
-    with ThreadPoolExecutor(min(BATCHES_AHEAD, cv2.getNumberOfCPUs())) as threads:
-        pending = []
-        for seed in seeds:
-            pending.append(threads.submit(_batch, any_picture, kind, size, seed))
-            if len(pending) > BATCHES_AHEAD:
-                yield pending.pop(0).result()
-        yield from (future.result() for future in pending)
-
-
-def _batch(any_picture: AnyPicture, kind: str, size: int, random: Generator) -> Rgb:
+def batch_of_views(any_picture: AnyPicture, kind: str, size: int, random: Generator) -> Rgb:
+    """Of one shape, at twice the student's size."""
     shape = random.choice(SHAPES[kind])
     width, height = size_for(np.empty((round(1000 * shape), 1000, 0), np.uint8), AREA_PX)
     whole = np.empty((size, 2 * height, 2 * width, 3), np.uint8)
