@@ -53,7 +53,7 @@ def test_files_are_found_from_the_catalogues_folder_and_a_bad_line_is_one_failur
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"Nothing here", "names no pages"), ("é".encode("utf-16"), "Save it as UTF-8")],
+    [(b"Nothing here", "names no pages"), ("é".encode("cp1252"), "Save it as UTF-8")],
 )
 def test_a_catalogue_that_cannot_be_read(data, message):
     Path("a.txt").write_bytes(data)

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 import gazeline
 
 
@@ -76,3 +78,22 @@ def test_trials_and_stimuli_are_named_before_within_or_after_their_samples():
         ("second", "b.png"),
     ]
     assert gaze.screen == gazeline.Screen(1024, 768)
+
+
+@pytest.mark.parametrize(
+    ("message", "trial"), [("!V CLEAR 0 0 0", "1"), ("TRIAL_RESULT 0", None), ("stop_trial", None)]
+)
+def test_gaze_after_the_picture_has_gone_is_not_on_it(message, trial):
+    shown = "MSG\t1 !V IMGLOAD TOP_LEFT a.png 0 0", sample(2, 1, 1, 9)
+    gaze = read(
+        "MSG\t0 TRIALID 1\nMSG\t0 !V CLEAR 0 0 0\n",
+        block(1, "LEFT", *shown, f"MSG\t500 {message}", sample(501, 2, 2, 9)),
+        "MSG\t600 !V TRIAL_VAR picture a.png\nMSG\t700 start_trial 2\n",
+        block(701, "LEFT", sample(701, 3, 3, 9)),
+    )
+    assert gaze.samples["trial", "stimulus"].rows() == [("1", "a.png"), (trial, None), ("2", None)]
+
+
+def test_a_picture_that_is_logged_at_the_end_was_there_from_the_start():
+    gaze = read(block(0, "LEFT", sample(0, 1, 1, 9), "MSG\t98 !V IMGLOAD TOP_LEFT a.png 0 0"))
+    assert "counts from the start" in gaze.notes[0]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import gazeline
 from gazeline import InputError
+from gazeline.gaze.participants import folders_as_participants
 
 CLEAN = [(0, 100.5, 200), (10, None, None), (20, 102, 202)]
 
@@ -47,11 +48,8 @@ def points(gaze):
             "subject,time_ms,x,y\na,0,100.5,200\na,10,,\na,20,102,202\nTotal,30,202.5,402",
             id="totals",
         ),
-        pytest.param(
-            "TIME,BPOGX,BPOGY,FPOGX,FPOGY,FPOGS,FPOGD,FPOGID,FPOGV\n"
-            "0,100.5,200,1,1,0,0,1,1\n0.01,,,1,1,0,0,1,1\n0.02,102,202,1,1,0,0.02,1,1",
-            id="Gazepoint without validity",
-        ),
+        pytest.param("time_ms,x,y\r\n0,100.5,200\r10,-1,-1\r20,102,202", id="lost as -1"),
+        pytest.param("time_ms,x,y\n0,100.5,200\n10,-9999,-9999\n20,102,202", id="lost as -9999"),
         pytest.param("time_ms,x,y\n20,102,202\n0,100.5,200\n10,,\n", id="out of order"),
         pytest.param(
             "time_ms,x,y,left_x,left_y,right_x,right_y\n"
@@ -80,6 +78,43 @@ def test_samples_as_people_save_them(text):
 def test_workbooks_and_parquet(writer):
     getattr(pl.DataFrame(CLEAN, ["Time [ms]", "X", "Y"], orient="row"), writer)("a.xlsx")
     assert points(gazeline.read_gaze("a.xlsx")) == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_no_letter_is_replaced(encoding):
+    Path("a.xls").write_text("image\tx\ty\r\nKöln\t1\t2\r\nKäln\t3\t4\r\n", encoding)
+    assert gazeline.read_gaze("a.xls").fixations["stimulus"].to_list() == ["Köln", "Käln"]
+
+
+@pytest.mark.parametrize(
+    ("codes", "options"),
+    [
+        ("0 4 1", {"columns": {"valid": "q"}}),
+        ("1 0 1", {"columns": {"valid": "q"}}),
+        ("ok bad OK", {"columns": {"valid": "q"}, "valid": ["ok"]}),
+        ("1 1 1", {"lost": [555]}),
+    ],
+)
+def test_codes_of_validity_and_lost_values(codes, options):
+    text = "time_ms,x,y,q\n0,100.5,200,{}\n10,555,5,{}\n20,102,202,{}".format(*codes.split())
+    assert points(read(text, **options)) == CLEAN
+
+
+def test_gaze_that_misses_the_screen_is_noted():
+    gaze = read("time_ms,x,y\n0,1500,200\n10,1500,200", screen=gazeline.Screen(800, 600))
+    assert "100% of its gaze is off the screen" in gaze.notes[0]
+
+
+def test_the_participant_by_column_by_pattern_and_by_folder():
+    assert read("pID,x,y\nann,1,2\nbob,1,2").fixations["participant"].to_list() == ["ann", "bob"]
+    Path("s_07").mkdir()
+    Path("s_07/1.csv").write_text("subject,x,y\ndefault,1,2")
+    gaze = gazeline.read_gaze("s_07/1.csv", participant_from="s_{participant}/*.csv")
+    assert gaze.fixations["participant"].item() == "07"
+    with pytest.raises(InputError, match="does not end like"):
+        gazeline.read_gaze("s_07/1.csv", participant_from="p{participant}.csv")
+    paths = ["/d/p1/a/gaze.csv", "/d/p2/b/gaze.csv", "/d/red/p3.csv", "/d/blue/p3.csv"]
+    assert folders_as_participants(paths) == {paths[0]: "p1", paths[1]: "p2"}
 
 
 def test_a_mapping_and_another_origin():
@@ -123,6 +158,8 @@ def test_people_whose_rows_take_turns_and_a_clock_that_starts_again():
         "Onset (s),Duration (ms),X,Y\n0.1,200,5,6\n0.4,300,7,8",
         "fixation,time_ms,duration_ms,x,y\n2,400,300,7,8\n1,100,200,5,6",
         "start,duration,x,y\n100,200,5,6\n400,300,7,8",
+        "start,end,startT,endT,dur,xpos,ypos\n60,180,100,300,200,5,6\n240,420,400,700,300,7,8",
+        "label,start,end,x,y\nfixation,100,300,5,6\nsaccade,300,400,6,7\nfixation,400,700,7,8",
     ],
 )
 def test_fixations_as_people_save_them(text):
@@ -142,7 +179,11 @@ def test_fixations_as_people_save_them(text):
         (b"time_ms,x,y\n", "a header, but no rows"),
         (b"time_ms,x,y\n0,left,2", "the column x holds 'left'"),
         (b"time_ms;x;y\n0;1,024;2\n1;998;2", "thousands mark"),
-        ("time_ms,x,y\n0,1,2".encode("utf-16"), "save it as UTF-8"),
+        ("image,x,y\nKöln,1,2\nKäln,1,2".encode("cp1252"), "Save it as UTF-8"),
+        ("time_ms,x,y\n0,1,2".encode("utf-16")[:-1], "is damaged"),
+        (b"start,end,dur,x,y\n0,240,400,5,6\n252,732,800,7,8", "0.6 times their duration"),
+        (b"time_ms,x,y,valid\n0,1,2,OK\n9,1,2,gone", "Name the good codes"),
+        (b"time_ms,x,y\n0,1,2\n,1,2\n,1,2", "only 1 of its 3 rows"),
         (b"SR_RESEARCH_1000FILE", "edf2asc"),
         (gzip.compress(b"time_ms,x,y\n" + b"0,1,2\n" * 99)[:-12], "damaged gzip"),
         (b"PAR1 cut off", "not a readable Parquet"),

@@ -1,7 +1,7 @@
 """`read_gaze` and `detect_fixations`: one export or one frame at a time, in memory."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Literal
@@ -11,7 +11,7 @@ import polars as pl
 from gazeline.errors import InputError
 from gazeline.gaze.detection import METHODS, find_fixations, fixation_rows
 from gazeline.gaze.detection.signal import Signal
-from gazeline.gaze.export import LABELS, Export, is_zero, mark_lost
+from gazeline.gaze.export import LABELS, SAMPLE, Export, is_placeholder, mark_lost
 from gazeline.gaze.formats import read_export
 from gazeline.gaze.options import DetectionOptions, ReadOptions, TimeUnit
 from gazeline.gaze.scale import Scale
@@ -36,7 +36,7 @@ class Gaze:
 
     format: str
     samples: pl.DataFrame
-    """`recording`, `time_ms`, `x` and `y`, which are null where gaze was lost."""
+    """`recording`, `time_ms`, `x` and `y`, which are null where gaze was lost, and `pupil`."""
     fixations: pl.DataFrame
     """The vendor's: `recording`, `start_ms`, `end_ms`, `x`, `y`, and `eye` if it says."""
     saccades: pl.DataFrame
@@ -55,6 +55,9 @@ def read_gaze(
     origin: Literal["top_left", "bottom_left", "centre"] | None = None,
     rows: Literal["samples", "fixations"] | None = None,
     screen: Screen | None = None,
+    lost: Sequence[float] = (),
+    valid: Sequence[str] = (),
+    participant_from: str | None = None,
 ) -> Gaze:
     """Read an eye tracker's export, whose format is told from its content.
 
@@ -68,6 +71,9 @@ def read_gaze(
         origin: Where its 0, 0 lies. From `bottom_left` and `centre`, y counts upwards.
         rows: Whether its rows are samples or fixations.
         screen: The screen, in place of any that the export names.
+        lost: Its values for lost gaze, besides the usual ones.
+        valid: The codes that mark good gaze in its column of validity.
+        participant_from: A pattern for the end of the path, such as `{participant}/*.tsv`.
 
     Returns:
         The `samples`, and the vendor's `fixations`, `saccades` and `blinks`, as Polars frames.
@@ -82,7 +88,8 @@ def read_gaze(
         ['recording', 'time_ms', 'x', 'y']
     """
     units = {"time_unit": time_unit, "unit": unit, "origin": origin}
-    options = ReadOptions.of(columns=columns or {}, rows=rows, screen=screen, **units)
+    codes = {"lost": list(lost), "valid": list(valid), "participant_from": participant_from}
+    options = ReadOptions.of(columns=columns or {}, rows=rows, screen=screen, **units, **codes)
     gaze = load_gaze(Files(), absolute(path), options)
     for note in gaze.notes:
         logger.warning("%s: %s", path, note)
@@ -91,9 +98,9 @@ def read_gaze(
 
 def load_gaze(files: Files, location: str, options: ReadOptions) -> Gaze:
     export = Export(Source(files, location), options)
-    empty = pl.Schema({"time_ms": pl.Float64, **_POINT, "viewing": pl.UInt32}).to_frame()
+    empty = pl.Schema({**dict.fromkeys(SAMPLE, pl.Float64), "viewing": pl.UInt32}).to_frame()
     pieces = [
-        segment.rows.select("time_ms", "x", "y", viewing=pl.lit(segment.viewing, pl.UInt32))
+        segment.rows.select(*SAMPLE, viewing=pl.lit(segment.viewing, pl.UInt32))
         for segment in follow_restarts(split_segments(read_export(export)), export)
     ]
     samples, events = pl.concat([empty, *pieces]), export.events()
@@ -108,7 +115,7 @@ def load_gaze(files: Files, location: str, options: ReadOptions) -> Gaze:
     times = ("start_ms", "end_ms")
     return Gaze(
         export.format,
-        labelled(samples, "time_ms", "x", "y", unit="unit"),
+        labelled(samples, "time_ms", "x", "y", unit="unit").hstack(samples[["pupil"]]),
         labelled(events.filter(kind="fixation"), *times, "x", "y", "eye"),
         labelled(events.filter(kind="saccade"), *times, "x", "y", "end_x", "end_y", "eye"),
         labelled(events.filter(kind="blink"), *times, "eye"),
@@ -130,8 +137,9 @@ def detect_fixations(
     """Find the fixations in gaze samples.
 
     Args:
-        samples: A Polars or pandas frame with `time_ms`, `x` and `y`. Null, NaN and 0, 0 are lost
-            gaze. Any `recording`, `participant`, `trial` and `stimulus` keep recordings apart.
+        samples: A Polars or pandas frame with `time_ms`, `x` and `y`. Null, NaN, 0, 0 and -1, -1
+            are lost gaze. Any `recording`, `participant`, `trial` and `stimulus` keep recordings
+            apart.
         screen: Its size and distance. `ivt` and `idt` need them, unless the gaze is in degrees.
         method: `adaptive`, `ivt` or `idt`.
         min_duration_ms: The shortest fixation.
@@ -186,4 +194,4 @@ def _numbered(samples: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, pl.
         pl.col("time_ms", "x", "y").cast(pl.Float64),
         viewing=numbers["number"].to_numpy().repeat(lengths.to_numpy()),
     )
-    return labels, mark_lost(rows.filter(pl.col("time_ms").is_finite()), is_zero())
+    return labels, mark_lost(rows.filter(pl.col("time_ms").is_finite()), is_placeholder())

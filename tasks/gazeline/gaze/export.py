@@ -1,7 +1,8 @@
 """What every format's reader fills in.
 
-A reader yields samples as it goes: frames of `viewing`, `time_ms`, `x` and `y`. All else stays in
-the `Export`, and is complete only at the end, since a file may name a stimulus after its samples.
+A reader yields samples as it goes: frames of `viewing`, `time_ms`, `x`, `y` and any `pupil`. All
+else stays in the `Export`, and is complete only at the end, since a file may name a stimulus
+after its samples.
 """
 
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from gazeline.errors import InputError
 from gazeline.gaze.options import ReadOptions, TimeUnit
 from gazeline.gaze.screen import Screen
 from gazeline.gaze.source import Source
+from gazeline.inputs.images import IMAGE_SUFFIXES
 
 Unit = Literal["px", "fraction", "deg", "href", "unknown"]
 
@@ -21,9 +23,13 @@ CALENDAR_CLOCK_FROM_MS = 1e11  # Such a clock counts from 1970, and float64 cann
 MAX_VIEWINGS = 1_000_000
 MAX_EVENTS = 10_000_000
 LABELS = ("recording", "participant", "trial", "stimulus")
+SAMPLE = ("time_ms", "x", "y", "pupil")
+SENTINELS = (-999, -9999, 9999, -32768, 1e8)  # The last two are EyeLink's own.
 CORNER = ("left", "top")
 """Optional columns: how far the stimulus is from where `Shown` has it, as after scrolling."""
-_NUMBERS = dict.fromkeys(("start_ms", "end_ms", "x", "y", "end_x", "end_y", *CORNER), pl.Float64)
+_NUMBERS = dict.fromkeys(
+    ("start_ms", "end_ms", "x", "y", "end_x", "end_y", *CORNER, "pupil"), pl.Float64
+)
 EVENT_SCHEMA = pl.Schema({"viewing": pl.UInt32, "kind": pl.String, "eye": pl.String, **_NUMBERS})
 
 
@@ -134,6 +140,8 @@ class Export:
         named = labels.get("trial") is not None or "repeat" in labels
         if number is None or not (named or self._latest[whose] == number):
             given = {name: labels[name] for name in LABELS[1:] if labels.get(name) is not None}
+            if str(given.get("trial")).lower().endswith(IMAGE_SUFFIXES):
+                given.setdefault("stimulus", given["trial"])
             name = whose[0] or whose[1] or like.recording
             if self._owners.setdefault(name, whose[1]) != whose[1]:
                 name = f"{whose[1]}/{name}"
@@ -152,15 +160,24 @@ def merge_eyes(rows: pl.DataFrame) -> pl.DataFrame:
     """Add `x` and `y`: the mean of those of `left_x, left_y` and `right_x, right_y` that see."""
     eyes = [eye for eye in ("left", "right") if f"{eye}_x" in rows and f"{eye}_y" in rows]
     for eye in eyes:
-        rows = mark_lost(rows, is_zero(f"{eye}_"), f"{eye}_")
-    return rows.with_columns(
+        rows = mark_lost(rows, is_placeholder(f"{eye}_"), f"{eye}_")
+    return with_pupil(rows).with_columns(
         pl.mean_horizontal(f"{eye}_{axis}" for eye in eyes).alias(axis) for axis in "xy"
     )
 
 
-def is_zero(prefix: str = "") -> pl.Expr:
-    """Many trackers write lost gaze as 0, 0."""
-    return (pl.col(f"{prefix}x") == 0) & (pl.col(f"{prefix}y") == 0)
+def with_pupil(rows: pl.DataFrame) -> pl.DataFrame:
+    """`pupil` is the mean of whichever of `left_pupil`, `right_pupil` and itself are above 0."""
+    names = [name for name in ("left_pupil", "right_pupil", "pupil") if name in rows][:2]
+    sizes = [pl.when(pl.col(name) > 0).then(name) for name in names]
+    return rows.with_columns(pupil=pl.mean_horizontal(sizes) if sizes else pl.lit(None, pl.Float64))
+
+
+def is_placeholder(prefix: str = "", zero_too: bool = True) -> pl.Expr:
+    """What trackers write for lost gaze: 0, 0 or -1, -1, or a value far off any screen."""
+    x, y = pl.col(f"{prefix}x"), pl.col(f"{prefix}y")
+    is_sentinel = pl.any_horizontal(x == value for value in SENTINELS)
+    return (x == y) & ((x == -1) | ((x == 0) & zero_too) | is_sentinel)
 
 
 def mark_lost(rows: pl.DataFrame, lost: pl.Expr, prefix: str = "") -> pl.DataFrame:

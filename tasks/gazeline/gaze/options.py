@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from gazeline.gaze.screen import Screen
-from gazeline.inputs.options import Options, setting
+from gazeline.inputs.options import Options, Texts, setting
 
 TimeUnit = Literal["s", "ms", "us", "ns"]
 Fit = Literal["centre", "contain", "stretch", "top_left"]
@@ -29,6 +29,14 @@ def _pairs(value: Any) -> Any:
     return dict(str(pair).split("=", 1) for pair in value) if isinstance(value, list) else value
 
 
+def _has_participant(pattern: str | None) -> str | None:
+    if pattern is not None and (pattern.count("{participant}") != 1 or pattern.count("*") > 3):
+        raise ValueError(
+            "it needs {participant} once, and may have three stars: {participant}/*.tsv"
+        )
+    return pattern
+
+
 class ReadOptions(Options):
     """What an export may not say for itself."""
 
@@ -48,6 +56,14 @@ class ReadOptions(Options):
     """The unit of a plain table's gaze."""
     origin: Literal["top_left", "bottom_left", "centre"] | None = setting(None, "PLACE")
     """A plain table's 0, 0: `top_left`, or with y upwards `bottom_left` or `centre`."""
+    lost: list[float] = setting([], "VALUE")
+    """A value that a plain table has for lost gaze, besides the usual ones."""
+    valid: Texts = setting([], "CODE")
+    """A code that marks good gaze in a plain table's column of validity. Any other is lost."""
+    participant_from: Annotated[str | None, AfterValidator(_has_participant)] = setting(
+        None, "PATTERN"
+    )
+    """Take the participant from the end of the path, as in `{participant}/*.tsv`."""
 
 
 class DetectionOptions(Options):

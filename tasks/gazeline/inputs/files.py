@@ -12,6 +12,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from gazeline.errors import InputError, StoreError
 from gazeline.inputs.locations import is_s3
+from gazeline.inputs.text import SAVE_AS_UNICODE, encoding_of
 from gazeline.layout import without_stores
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -59,11 +60,13 @@ class Files:
             return bytes(filesystem.cat_file(location))
 
     def read_text(self, location: str) -> str:
+        data = self.read(location)
+        encoding, mark = encoding_of(data)
         try:
-            return self.read(location).decode("utf-8-sig")
+            return data[mark:].decode(encoding)
         except UnicodeDecodeError as error:
             raise InputError(
-                f"{location} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
+                f"{location} is not {encoding.upper()} text (byte {error.start}). {SAVE_AS_UNICODE}"
             ) from None
 
     @contextmanager
@@ -79,6 +82,11 @@ class Files:
     def is_folder(self, location: str) -> bool:
         with self._reading(location) as filesystem:
             return bool(filesystem.isdir(location))
+
+    def names_in(self, folder: str) -> list[str]:
+        """Of its own files and folders."""
+        with self._reading(folder) as filesystem:
+            return sorted(path.rpartition("/")[2] for path in filesystem.ls(folder, detail=False))
 
     def below(self, folder: str) -> list[str]:
         """Every file under a folder, sorted, but for hidden ones and those of a store in it."""

@@ -4,15 +4,32 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from gazeline.gaze.export import CORNER, Export
-from gazeline.gaze.formats import bids, dataviewer, eyelink_asc, gazepoint, pupil, smi, tobii
+from gazeline.gaze.checks import Counts, check_export
+from gazeline.gaze.export import CORNER, SAMPLE, Export, with_pupil
+from gazeline.gaze.formats import (
+    bids,
+    dataviewer,
+    eyelink_asc,
+    gazepoint,
+    jspsych,
+    neon,
+    pupil,
+    pygaze,
+    smi,
+    tobii,
+    tobii_glasses,
+    tobii_sdk,
+)
 from gazeline.gaze.formats.plain import PLAIN, ROLES
 from gazeline.gaze.formats.sheet import Sheet, headers
-from gazeline.gaze.formats.tobii_glasses import is_gazedata, read_gazedata
+from gazeline.gaze.participants import name_participant
 
 WITHOUT_HEADER = {
+    "pupil_neon": (neon.is_recording, neon.read_recording),
     "eyelink_asc": (eyelink_asc.is_asc, eyelink_asc.read_asc),
-    "tobii_glasses3": (is_gazedata, read_gazedata),
+    "tobii_glasses3": (tobii_glasses.is_gazedata, tobii_glasses.read_gazedata),
+    "tobii_glasses2": (tobii_glasses.is_livedata, tobii_glasses.read_livedata),
+    "jspsych": (jspsych.is_webgazer, jspsych.read_webgazer),
     "smi_events": (smi.is_event_file, smi.read_events),
     "bids": (bids.is_physio, bids.read_physio),
     "bids_events": (bids.is_physioevents, bids.read_physioevents),
@@ -20,9 +37,15 @@ WITHOUT_HEADER = {
 LAYOUTS = (
     tobii.DATA_EXPORT,
     tobii.FIXATION_LIST,
+    tobii_sdk.PRO_SDK,
+    tobii_sdk.ANALYTICS_SDK,
+    tobii_sdk.EPRIME,
+    tobii_sdk.IMOTIONS,
+    pygaze.EYETRIBE,
     dataviewer.FIXATION_REPORT,
     dataviewer.SAMPLE_REPORT,
     gazepoint.GAZEPOINT,
+    gazepoint.FEW_COLUMNS,
     pupil.CORE_GAZE,
     pupil.CORE_FIXATIONS,
     pupil.CLOUD_GAZE,
@@ -34,15 +57,15 @@ LAYOUTS = (
 
 def read_export(export: Export) -> Iterator[pl.DataFrame]:
     """Yield the file's samples, a block at a time, and fill in the export."""
+    counts = Counts()
     for rows in _reader(export):
-        if len(timed := rows.filter(pl.col("time_ms").is_finite())) < len(rows):
-            export.note("Rows without a time were left out.")
+        timed = rows.filter(pl.col("time_ms").is_finite())
+        counts.add(export, timed, len(rows))
         if len(timed):
-            yield timed.select(
-                "viewing", "time_ms", "x", "y", *(name for name in CORNER if name in rows)
-            )
-    if not export.viewings:
-        raise export.error("it holds no samples and no fixations.")
+            corner = (name for name in CORNER if name in rows)
+            yield with_pupil(timed).select("viewing", *SAMPLE, *corner)
+    check_export(export, counts)
+    name_participant(export)
 
 
 def _reader(export: Export) -> Iterator[pl.DataFrame]:
@@ -68,7 +91,7 @@ def _why_unknown(head: bytes, mapped: list[str]) -> str:
     if head.startswith(b"SR_RESEARCH"):
         return "it is a binary EDF file. Convert it with SR Research's edf2asc."
     if b"\0" in head:
-        return "it is not UTF-8 text, xlsx or Parquet. If it is text, save it as UTF-8."
+        return "it is not text, xlsx or Parquet. If it is text, save it as UTF-8."
     if not head.strip():
         return "it is empty."
     if mapped:

@@ -4,17 +4,22 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
+from gazeline.errors import InputError
 from gazeline.gaze.export import Export, Viewing, in_ms
 from gazeline.gaze.formats import units
 from gazeline.gaze.formats.plain import PLAIN, read_plain
 from gazeline.gaze.formats.sheet import Header, Layout, Sheet, text_blocks
+from gazeline.gaze.screen import Screen
 from gazeline.gaze.source import Source
 
 FIRST_COLUMNS = ("timestamp", "x_coordinate", "y_coordinate")  # The standard fixes their order.
+FOLDERS_TO_ROOT = 4
+ORIGINS = {"top left": "top_left", "bottom left": "bottom_left", "center center": "centre"}
 _ROW = re.compile(r"-?\d[\d.e+-]*(\t(-?[\d.][\d.e+-]*|n/a|nan)){2}(\t.*)?", re.IGNORECASE)
 _EVENT_COLUMNS = {"start": "onset", "duration": "duration", "kind": "trialtype"}
 _EVENTS = Layout("bids_events", _EVENT_COLUMNS, ["start duration kind"], read_plain, ("kind",))
@@ -39,7 +44,7 @@ def read_physioevents(export: Export) -> Iterator[pl.DataFrame]:
 
 
 def read_physio(export: Export) -> Iterator[pl.DataFrame]:
-    source, about = export.source, _sidecar(export, export.source)
+    source, about = export.source, _sidecar(export.source)
     if not about:
         export.note(
             "It has no header and no JSON sidecar. As in BIDS, it is read as time, x and y."
@@ -50,11 +55,18 @@ def read_physio(export: Export) -> Iterator[pl.DataFrame]:
     titles = [f"{name} {_unit(about, name)}" if name in FIRST_COLUMNS else name for name in names]
     if not set(FIRST_COLUMNS) <= set(names):
         raise export.error(f"its sidecar's Columns lack one of {', '.join(FIRST_COLUMNS)}.")
+    _with_screen(export)
     if export.options.origin is None:
         export.note("The origin is not stated, and is taken as the top left. If not, set `origin`.")
     places = dict(zip(("time", "x", "y"), map(names.index, FIRST_COLUMNS), strict=True))
+    places |= {"pupil": names.index("pupil_size")} if "pupil_size" in names else {}
     subject = re.match(r"sub-([^_]+)", source.name)
-    like = Viewing(source.stem, subject and subject[1], declared_hz=about.get("SamplingFrequency"))
+    like = Viewing(
+        source.stem,
+        subject and subject[1],
+        screen=export.options.screen,
+        declared_hz=about.get("SamplingFrequency"),
+    )
     export.options = export.options.model_copy(update={"rows": "samples"})
     events = _events(export, about)
     for rows in read_plain(export, Sheet(source, PLAIN, _header(source, titles), places), like):
@@ -76,18 +88,57 @@ def _unit(about: dict[str, Any], column: str) -> str:
     return str(described.get("Units", "")) if isinstance(described, dict) else ""
 
 
-def _sidecar(export: Export, source: Source) -> dict[str, Any]:
-    sidecar = source.beside(f"{source.stem}.json")
-    try:
-        return dict(json.loads(sidecar.head)) if sidecar else {}
-    except (ValueError, TypeError) as error:
-        raise export.error(f"its sidecar is not a JSON object: {error}.") from None
+def _sidecar(source: Source, suffix: str | None = None) -> dict[str, Any]:
+    """The JSON files that apply by the inheritance principle, the nearest last."""
+    *entities, own_suffix = source.stem.split("_")
+    folder, found = source.location.rpartition("/")[0], list[str]()
+    for _ in range(FOLDERS_TO_ROOT if source.name.startswith("sub-") else 1):
+        names = source.files.names_in(folder)
+        fitting = (
+            name
+            for name in names
+            if name.rpartition("_")[2] == f"{suffix or own_suffix}.json"
+            and set(name.split("_")[:-1]) <= set(entities)
+        )
+        found[:0] = (f"{folder}/{name}" for name in sorted(fitting, key=len))
+        if "dataset_description.json" in names or "/sub-" not in folder:
+            break
+        folder = folder.rpartition("/")[0]
+    about: dict[str, Any] = {}
+    for location in found:
+        try:
+            about |= dict(json.loads(source.files.read_text(location)))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise InputError(f"{location} is not a JSON object: {error}.") from None
+    return about
+
+
+def is_other_physio(source: Source) -> bool:
+    """Whether its sidecar says that it holds something else, such as a pulse."""
+    return not set(FIRST_COLUMNS) <= set(_sidecar(source).get("Columns", FIRST_COLUMNS))
+
+
+def _with_screen(export: Export) -> None:
+    """The events' sidecar describes the screen. What the user states comes first."""
+    shown = _sidecar(export.source, "events").get("StimulusPresentation", {})
+    options, known = export.options, dict[str, Any]()
+    with suppress(KeyError, TypeError, ValueError):
+        known["screen"] = Screen(*shown["ScreenResolution"])
+        metres = *shown["ScreenSize"], shown["ScreenDistance"]
+        known["screen"] = Screen(*shown["ScreenResolution"], *(1000 * float(own) for own in metres))
+    if isinstance(shown, dict) and (origin := shown.get("ScreenOrigin")) and not options.origin:
+        known["origin"] = ORIGINS.get(" ".join(map(str, origin)))
+        if not known["origin"]:
+            raise export.error(f"its ScreenOrigin is {origin}, which Gazeline cannot read.")
+    export.options = options.model_copy(
+        update=known | {"screen": options.screen or known.get("screen")}
+    )
 
 
 def _events(export: Export, about_samples: dict[str, Any]) -> pl.DataFrame | None:
     """`_physioevents` has times but no places. Those come from the samples."""
     source = export.source.beside(f"{export.source.stem}events.tsv")
-    about = _sidecar(export, source) if source else {}
+    about = _sidecar(source) if source else {}
     if source is None or about.get("OnsetSource") != "timestamp":
         return None
     header = _header(source, about.get("Columns", []))

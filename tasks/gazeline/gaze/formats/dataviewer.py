@@ -32,7 +32,8 @@ FIXATION_REPORT = Layout("eyelink_fixation_report", _LABELS | _FIXATION, ["x y"]
 _GAZE = {f"{eye}_{axis}": f"{eye}gaze{axis}" for eye in ("left", "right") for axis in "xy"}
 SAMPLE_REPORT = Layout(
     "eyelink_sample_report",
-    {**_LABELS, "time": "timestamp", **_GAZE},
+    {**_LABELS, "time": "timestamp", **_GAZE}
+    | {f"{eye}_pupil": f"{eye}pupilsize" for eye in ("left", "right")},
     ["participant time left_x left_y", "participant time right_x right_y"],
     read_samples,
 )

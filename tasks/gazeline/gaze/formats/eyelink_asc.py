@@ -18,17 +18,25 @@ from gazeline.gaze.screen import Screen
 from gazeline.gaze.source import Source
 from gazeline.inputs.images import IMAGE_SUFFIXES
 
-_SIGNS = re.compile(rb"^(\*\* CONVERTED FROM|MSG\s+\d|START\s+\d|EFIX [LR]\s)", re.MULTILINE)
-_COLUMNS = ("time_ms", "left_x", "left_y", "pupil", "right_x", "right_y")
+_SIGNS = re.compile(rb"^(\*\* CONVERTED FROM|MSG\s+[\d.]+\s|START\s+\d|EFIX [LR]\s)", re.MULTILINE)
+_COLUMNS = ("time_ms", "left_x", "left_y", "left_pupil", "right_x", "right_y", "right_pupil")
+# With `edf2asc -s` there are only samples. Each ends in three flags, or with both eyes in five.
+_BARE_SAMPLE = re.compile(rb"[\d.]+(\t *-?[\d.]+){3,}\t *([.ICR]{3}|[.ICR]{5})[\t\r\n ]")
+_STARTS = re.compile(r"(?:TRIALID|start_trial\b)(.*)")  # The second is OpenSesame's and PyGaze's.
+_ENDS = ("TRIAL_RESULT", "stop_trial")
+_CLEARS = ("!V CLEAR", "blank_screen", "BLANK_SCREEN")
+LOGGED_LATE_MS = 100
+"""A picture that is named this close to the end of its recording was on the screen all along."""
 _UNITS: dict[str, Unit] = {"GAZE": "px", "HREF": "href", "PUPIL": "unknown"}
 _EVENTS = {"EFIX": "fixation", "ESACC": "saccade", "EBLINK": "blink"}
 _EYES = {"L": "left", "R": "right"}
 _IMAGE = re.compile(r"!V IMGLOAD (FILL|CENTER|TOP_LEFT)\s+(.+?)((?:\s+-?[\d.]+){0,4})\s*$")
+_NOTHING_SHOWN: dict[str, Any] = dict.fromkeys(("stimulus", "shown", "onset_ms"))
 _FIRST_LETTERS = np.frombuffer(b"EMS", np.uint8)
 
 
 def is_asc(source: Source) -> bool:
-    return bool(_SIGNS.search(source.head))
+    return bool(_SIGNS.search(source.head) or _BARE_SAMPLE.match(source.head))
 
 
 def read_asc(export: Export) -> Iterator[pl.DataFrame]:
@@ -66,7 +74,7 @@ def _samples(pieces: list[bytes], spans: Any) -> pl.DataFrame:
     if b"\t" not in pieces[0][:40]:
         lines = re.sub(rb" +", b"\t", lines)
     viewing, binocular, counts = spans.T
-    wanted = [*_COLUMNS[:3], *_COLUMNS[4:]] if binocular.any() else list(_COLUMNS[:3])
+    wanted = list(_COLUMNS if binocular.any() else _COLUMNS[:4])
     rows = pl.read_csv(
         lines,
         separator="\t",
@@ -80,13 +88,14 @@ def _samples(pieces: list[bytes], spans: Any) -> pl.DataFrame:
     ).with_columns(viewing=viewing.astype(np.uint32).repeat(counts))
     if binocular.any():  # With one eye, these columns hold something else.
         both = pl.lit(pl.Series(binocular.astype(bool).repeat(counts)))
-        rows = rows.with_columns(pl.when(both).then(pl.col("right_x", "right_y")))
+        rows = rows.with_columns(pl.when(both).then(pl.col(_COLUMNS[4:])))
     return merge_eyes(rows)
 
 
 class _State:
     def __init__(self, export: Export) -> None:
-        self.binocular = False
+        bare = _BARE_SAMPLE.match(export.source.head)
+        self.binocular = bool(bare and len(bare[2]) == 5)
         self.events: list[tuple[Any, ...]] = []
         self._export = export
         self._next = Viewing(export.source.stem)
@@ -94,12 +103,16 @@ class _State:
         self._open: int | None = None
         self._trial: list[Viewing] = []
         self._block: list[Viewing] = []
+        self._is_pause = False
+        """The trial has ended, or its picture was cleared."""
+        self._ended_ms: float | None = None
 
     def current(self) -> int:
         if self._open is None:
             self._open = self._export.add_viewing(replace(self._next))
-            for group in (self._trial, self._block):
-                group.append(self._export.viewings[-1])
+            self._block.append(self._export.viewings[-1])
+            if not self._is_pause:
+                self._trial.append(self._block[-1])
         return self._open
 
     def read(self, line: str) -> None:
@@ -109,7 +122,9 @@ class _State:
         elif word == "MSG":
             self._message(float(rest[0]), line.split(None, 2)[2].strip())
         elif word == "START":
-            self._open, self._block = None, []
+            self._open, self._block, self._ended_ms = None, [], None
+            if self._is_pause and self._next.trial is None:
+                self._is_pause, self._trial = False, []
             self.binocular = "LEFT" in rest and "RIGHT" in rest
         elif word == "SAMPLES":
             self.binocular = "LEFT" in rest and "RIGHT" in rest
@@ -117,16 +132,27 @@ class _State:
             self._next.declared_hz = float(rest[rest.index("RATE") + 1])
         elif word == "EVENTS":
             self._next.event_unit = _UNITS.get(rest[0], "unknown")
-        elif word == "END" and (resolution := float(rest[rest.index("RES") + 1])) > 0:
-            for viewing in (*self._block, self._next):
-                viewing.px_per_deg = resolution
+        elif word == "END":
+            self._ended_ms = float(rest[0])
+            self._forget_late_onset(self._ended_ms)
+            if (resolution := float(rest[rest.index("RES") + 1])) > 0:
+                for viewing in (*self._block, self._next):
+                    viewing.px_per_deg = resolution
+
+    def _forget_late_onset(self, end_ms: float) -> None:
+        for viewing in self._trial[-1:]:
+            if viewing.onset_ms is not None and viewing.onset_ms > end_ms - LOGGED_LATE_MS:
+                viewing.onset_ms = self._next.onset_ms = None
+                self._export.note(
+                    "A picture is named only as its trial ends. It counts from the start."
+                )
 
     def _event(self, kind: str, fields: list[str]) -> None:
         """An event's last line says all about it, so one that has no first line is whole too."""
         count = {"fixation": 2, "saccade": 4, "blink": 0}[kind]
         places = [None if field == "." else float(field) for field in fields[4 : 4 + count]]
         times = float(fields[1]), float(fields[2])
-        padding = [None] * (6 - len(places))
+        padding = [None] * (7 - len(places))
         self.events.append((self.current(), kind, _EYES.get(fields[0]), *times, *places, *padding))
 
     def _message(self, time_ms: float, text: str) -> None:
@@ -140,21 +166,32 @@ class _State:
                 )
             # The last pixel is usually given, but some programs give the size.
             self._next.screen = Screen(*(side + side % 2 for side in (right - left, bottom - top)))
-        elif text.startswith("TRIALID"):
-            self._next = replace(
-                self._next, trial=text[7:].strip() or None, stimulus=None, shown=None, onset_ms=None
-            )
+        elif start := _STARTS.match(text):
+            self._next = replace(self._next, trial=start[1].strip() or None, **_NOTHING_SHOWN)
             self._name_trial()
+        elif text.startswith(_ENDS):
+            self._forget_late_onset(time_ms)
+            self._pause(trial=None)
+        elif text.startswith(_CLEARS) and self._next.shown and self._ended_ms is None:
+            self._pause(self._next.trial)
         elif image := _IMAGE.match(text):
             numbers = [float(part) for part in image[3].split()]
             self._show(image[2], self._shown(image[1], numbers), time_ms)
+            if self._ended_ms is not None:
+                self._forget_late_onset(self._ended_ms)
         elif text.startswith("!V TRIAL_VAR ") and text.lower().endswith(IMAGE_SUFFIXES):
-            for viewing in (*self._trial, self._next):
+            for viewing in self._trial if self._is_pause else (*self._trial, self._next):
                 viewing.stimulus = viewing.stimulus or text.split(None, 3)[3]
+
+    def _pause(self, trial: str | None) -> None:
+        self._next = replace(self._next, trial=trial, **_NOTHING_SHOWN)
+        self._open, self._is_pause = None, True
 
     def _name_trial(self) -> None:
         """A block's first TRIALID may come after its START. Another starts a new trial."""
-        unnamed = [viewing for viewing in self._block if viewing.trial is None]
+        is_first = not self._is_pause and all(viewing.trial is None for viewing in self._block)
+        unnamed = list(self._block) if is_first and self._ended_ms is None else []
+        self._is_pause = False
         for viewing in unnamed:
             viewing.trial = self._next.trial
         self._trial = unnamed
@@ -162,7 +199,8 @@ class _State:
 
     def _show(self, path: str, shown: Shown | None, time_ms: float) -> None:
         self._next = replace(self._next, stimulus=path, shown=shown, onset_ms=time_ms)
-        latest = self._trial[-1] if self._trial else None
+        latest = self._trial[-1] if self._trial and not self._is_pause else None
+        self._is_pause = False
         if latest and latest.stimulus is None:
             latest.stimulus, latest.shown, latest.onset_ms = path, shown, time_ms
         else:

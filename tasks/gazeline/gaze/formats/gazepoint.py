@@ -29,6 +29,22 @@ def read_gazepoint(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
         export.add_events(fixations.with_columns(kind=pl.lit("fixation")))
 
 
+def read_filtered_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
+    """An export of few columns, which lacks those that tell its fixations apart."""
+    if "x" not in sheet.places:
+        export.note("It lacks BPOGX and BPOGY, so its samples are those of the fixation filter.")
+    for block in sheet.blocks():
+        rows = block.with_columns(time_ms=in_ms(block["time"], "s"))
+        if "x" not in rows:
+            rows = rows.with_columns(
+                x="fixation_x", y="fixation_y", valid=pl.coalesce(pl.col("^fixating$"), 1)
+            )
+        lost = pl.any_horizontal(pl.col("^valid$") == 0, pl.lit(False))
+        yield export.label(
+            mark_lost(rows, lost), Viewing(export.source.stem, unit="fraction", onset_ms=0)
+        )
+
+
 def _last_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """A fixation's place and duration grow with each sample."""
     return rows.unique(["viewing", "number"], keep="last", maintain_order=True)
@@ -38,6 +54,7 @@ GAZEPOINT = Layout(
     "gazepoint",
     {
         "time": r"time\d*",
+        **{f"{eye}_pupil": f"{eye[0]}pmm {eye[0]}pd" for eye in ("left", "right")},
         "stimulus": "medianame",
         "trial": "mediaid",
         **{axis: f"bpog{axis}" for axis in "xy"},
@@ -50,4 +67,7 @@ GAZEPOINT = Layout(
     },
     ["time fixation_x fixation_y start duration number fixating"],
     read_gazepoint,
+)
+FEW_COLUMNS = Layout(
+    "gazepoint", GAZEPOINT.columns, ["time x y", "time fixation_x fixation_y"], read_filtered_gaze
 )

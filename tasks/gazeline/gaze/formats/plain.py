@@ -6,26 +6,27 @@ from typing import Any
 
 import polars as pl
 
-from gazeline.gaze.export import Export, Viewing, in_ms, is_zero, mark_lost, merge_eyes
+from gazeline.gaze.checks import check_durations
+from gazeline.gaze.export import Export, Viewing, in_ms, is_placeholder, mark_lost, merge_eyes
 from gazeline.gaze.formats import units
 from gazeline.gaze.formats.fixation_list import all_rows, keep_fixations
 from gazeline.gaze.formats.sheet import Layout, Sheet
 from gazeline.gaze.formats.units import PLACE_SUFFIX, TIME_SUFFIX
+from gazeline.gaze.formats.validity import VALIDITY, invalid_rows
 from gazeline.gaze.options import TimeUnit
 
 FIXATIONS_FROM_MS = 150  # between rows
-_INVALID = ("0", "0.0", "false", "invalid", "no")
 _OF = "(gaze|eye|por|fix|fixation)?(point|pos|position)?"
 _COLUMNS = {
     "recording": "recording(id|name)? session(id|name)?",
     "participant": "participant(id|name|nr)? (subject|subj|sub)(id|name|nr)? "
-    "viewer observer user(id)?",
+    "p(p|t)?(id|nr) viewer observer user(id)?",
     "trial": "trial(id|index|nr|no|number|name)?",
     "stimulus": "(stimulus|stim)(id|name|file)? image(id|name|file)? picture media(name)? url page",
     "time": f"(time|timestamp|t){TIME_SUFFIX} "
     f"(sample|gaze|tracker|device)time(stamp)?{TIME_SUFFIX}",
-    "start": f"(fix|fixation)?(start|onset|begin)(time|timestamp)?{TIME_SUFFIX}",
-    "end": f"(fix|fixation)?(end|offset|stop)(time|timestamp)?{TIME_SUFFIX}",
+    "start": f"startt (fix|fixation)?(start|onset|begin)(time|timestamp)?{TIME_SUFFIX}",
+    "end": f"endt (fix|fixation)?(end|offset|stop)(time|timestamp)?{TIME_SUFFIX}",
     "duration": f"(fix|fixation)?(duration|dur){TIME_SUFFIX}",
     "order": "order (fix|fixation)(index|id|nr|no|number|order)?",
     **{
@@ -37,7 +38,14 @@ _COLUMNS = {
         for eye, side in (("left", "(left|l)"), ("right", "(right|r)"))
         for axis in "xy"
     },
-    "valid": "valid isvalid",
+    "kind": "kind (event|eyemovement)?(type|label) event",
+    "valid": "valid isvalid validity(code)?",
+    **{f"{eye}_valid": f"({eye}valid(ity)?|valid(ity)?{eye})" for eye in ("left", "right")},
+    "pupil": "pupil(size|diameter|area)?(mm)?",
+    **{
+        f"{eye}_pupil": f"({eye}pupil(size|diameter)?|pupil(size|diameter)?{eye})(mm)?"
+        for eye in ("left", "right")
+    },
     **{f"scroll_{axis}": f"scroll(offset)?{axis}(px)?" for axis in "xy"},
 }
 ROLES = tuple(_COLUMNS)
@@ -49,11 +57,12 @@ def read_plain(export: Export, sheet: Sheet, like: Viewing | None = None) -> Ite
         raise export.error("it has a header, but no rows.")
     title = sheet.title(next(role for role in ("x", "left_x", "right_x") if role in first))
     holds_samples = _holds_samples(export, sheet, first)
-    unit = units.place_unit(export, title, _gaze(first, holds_samples))
+    invalid = invalid_rows(export, first)
+    unit = units.place_unit(export, title, _gaze(export, first, invalid, holds_samples))
     like = replace(like or Viewing(export.source.stem), unit=unit)
 
     def placed(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = units.from_the_top_left(export, _gaze(rows, holds_samples), unit)
+        rows = units.from_the_top_left(export, _gaze(export, rows, invalid, holds_samples), unit)
         if "scroll_x" in rows or "scroll_y" in rows:
             left, top = (-pl.coalesce(pl.col(f"^scroll_{axis}$"), 0.0) for axis in "xy")
             return rows.with_columns(left=left, top=top)
@@ -72,14 +81,22 @@ def read_plain(export: Export, sheet: Sheet, like: Viewing | None = None) -> Ite
         yield export.label(placed(rows.with_columns(time_ms=time_ms)), like)
 
 
-def _gaze(rows: pl.DataFrame, are_samples: bool) -> pl.DataFrame:
+def _gaze(
+    export: Export, rows: pl.DataFrame, invalid: dict[str, pl.Expr], are_samples: bool
+) -> pl.DataFrame:
     """Single eyes come first: a file's own mean of the two may have a lost eye's 0 in it."""
+    never = pl.lit(False)
+    for prefix in ("left_", "right_", ""):
+        if {f"{prefix}x", f"{prefix}y"} <= set(rows.columns):
+            stated = pl.any_horizontal(
+                pl.col(f"{prefix}x", f"{prefix}y").is_in(export.options.lost)
+            )
+            rows = mark_lost(rows, stated | invalid.get(f"{prefix}valid", never), prefix)
     if {"left_x", "left_y", "right_x", "right_y"} <= set(rows.columns) or "x" not in rows:
         rows = merge_eyes(rows)
-    lost = is_zero() & are_samples
-    if "valid" in rows:
-        lost |= pl.col("valid").str.to_lowercase().is_in(_INVALID)
-    return mark_lost(rows, lost)
+    elif {"left_valid", "right_valid"} <= invalid.keys():
+        rows = mark_lost(rows, invalid["left_valid"] & invalid["right_valid"])
+    return mark_lost(rows, is_placeholder(zero_too=are_samples) | invalid.get("valid", never))
 
 
 def _holds_samples(export: Export, sheet: Sheet, rows: pl.DataFrame) -> bool:
@@ -111,6 +128,11 @@ def _clock(times: pl.Series) -> tuple[pl.Series, TimeUnit | None]:
 
 def _with_fixation_times(export: Export, sheet: Sheet) -> pl.DataFrame:
     rows = all_rows(export, sheet)
+    if "kind" in rows:  # A list of events may have saccades and blinks too.
+        kinds = rows["kind"].str.to_lowercase()
+        is_other = kinds.str.contains("^(sacc|blink|pursuit|smooth|pso|unclassified|undefined)")
+        if kinds.str.starts_with("fix").any():
+            rows = rows.filter(~is_other.fill_null(False))
     roles = {"start": "start" if "start" in rows else "time", "end": "end", "duration": "duration"}
     for name, role in roles.items():
         if role not in rows or rows[role].null_count() == len(rows):
@@ -122,8 +144,9 @@ def _with_fixation_times(export: Export, sheet: Sheet) -> pl.DataFrame:
         unit = unit or units.time_unit(export, sheet.title(role), lengths, units.FIXATION_LENGTH_MS)
         in_millis = in_ms(values, unit) if name == "duration" else export.to_ms(values, unit)
         rows = rows.with_columns(in_millis.alias(f"{name}_ms"))
+    check_durations(export, rows)
     return rows
 
 
 _GAZE = ["x y", "left_x left_y", "right_x right_y"]
-PLAIN = Layout("table", _COLUMNS, _GAZE, read_plain, texts=("valid",), strict=True)
+PLAIN = Layout("table", _COLUMNS, _GAZE, read_plain, texts=("kind", *VALIDITY), strict=True)

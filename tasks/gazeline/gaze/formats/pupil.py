@@ -13,6 +13,7 @@ from gazeline.gaze.formats.marked import MarkedEvents
 from gazeline.gaze.formats.sheet import Layout, Sheet, headers
 
 MIN_CONFIDENCE = 0.6  # Pupil Player's own default
+_UNMAPPED = pl.any_horizontal(pl.col("^mapped$").str.to_lowercase() == "false", pl.lit(False))
 
 
 def read_core_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
@@ -31,10 +32,10 @@ def read_core_fixations(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
 
 
 def read_cloud_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
-    like, marked = _cloud_viewing(export), MarkedEvents(export)
+    like, marked = _cloud_viewing(export, sheet), MarkedEvents(export)
     fixations = _sidecar(export, CLOUD_FIXATIONS, sheet.source.name)
     for block in sheet.blocks():
-        lost = [pl.col("^worn$") == 0, pl.col("^blink$").is_not_null(), pl.lit(False)]
+        lost = [pl.col("^worn$") == 0, pl.col("^blink$").is_not_null(), _UNMAPPED]
         rows = export.label(mark_lost(block, pl.any_horizontal(lost)), like)
         rows = rows.with_columns(time_ms=_cloud_ms(export, rows["time"]))
         for kind in ("blink",) if fixations else ("blink", "fixation"):
@@ -53,7 +54,7 @@ def read_cloud_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
 
 
 def read_cloud_fixations(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
-    export.add_events(export.label(_cloud_fixations(export, sheet), _cloud_viewing(export)))
+    export.add_events(export.label(_cloud_fixations(export, sheet), _cloud_viewing(export, sheet)))
     yield from ()
 
 
@@ -70,7 +71,7 @@ def _core_fixations(export: Export, sheet: Sheet) -> pl.DataFrame:
 
 
 def _cloud_fixations(export: Export, sheet: Sheet) -> pl.DataFrame:
-    rows = all_rows(export, sheet)
+    rows = mark_lost(all_rows(export, sheet), _UNMAPPED)
     times = {f"{role}_ms": _cloud_ms(export, rows[role]) for role in ("start", "end")}
     return rows.with_columns(kind=pl.lit("fixation"), **times)
 
@@ -83,8 +84,11 @@ def _cloud_ms(export: Export, clock: pl.Series) -> pl.Series:
     return export.to_ms(clock, "ns")
 
 
-def _cloud_viewing(export: Export) -> Viewing:
+def _cloud_viewing(export: Export, sheet: Sheet) -> Viewing:
+    """Mapped gaze is on a surface or a reference image, which the camera's scale does not fit."""
     like = Viewing(export.source.stem)
+    if "mapped" in sheet.places:
+        return replace(like, unit="fraction" if "normalized" in sheet.title("x") else "px")
     with suppress(ValueError, LookupError, TypeError):
         if camera := export.source.beside("scene_camera.json"):
             focal_px = json.loads(camera.head)["camera_matrix"][0][0]
@@ -120,21 +124,28 @@ CLOUD_GAZE = Layout(
     {
         "recording": "recordingid",
         "time": "timestampns",
-        **{axis: f"gaze{axis}px gazepositioninreferenceimage{axis}px" for axis in "xy"},
+        **{
+            axis: f"gaze(positioninreferenceimage)?{axis}px gazepositiononsurface{axis}normalized"
+            for axis in "xy"
+        },
+        "mapped": "gazedetected(onsurface|inreferenceimage)",
         "worn": "worn",
         "fixation": "fixationid",
         "blink": "blinkid",
     },
     ["time x y recording", "time x y worn"],
     read_cloud_gaze,
+    texts=("mapped",),
 )
 CLOUD_FIXATIONS = Layout(
     "pupil_cloud_fixations",
     {
         "recording": "recordingid",
         **{role: f"{role}timestampns" for role in ("start", "end")},
-        **{axis: f"fixation{axis}px" for axis in "xy"},
+        **{axis: f"fixation{axis}(px|normalized)" for axis in "xy"},
+        "mapped": "fixationdetected(onsurface|inreferenceimage)",
     },
     ["start end x y"],
     read_cloud_fixations,
+    texts=("mapped",),
 )

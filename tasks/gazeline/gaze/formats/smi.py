@@ -98,6 +98,10 @@ SAMPLES = Layout(
         "time": "time",
         "type": "type",
         "trial": "trial",
+        **{
+            f"{eye}_pupil": f"{eye[0]}(mapped|pupil)diametermm {eye[0]}diaxpx"
+            for eye in ("left", "right")
+        },
         **{f"left_{axis}": f"lpor{axis}px bpor{axis}px" for axis in "xy"},
         **{f"right_{axis}": f"rpor{axis}px" for axis in "xy"},
     },

@@ -24,7 +24,9 @@ _COLUMNS = {
     "recording": "recordingname",
     "stimulus": "presentedmedianame medianame stimuliname",
     "element": "presentedstimulusname",
-    **{axis: f"gazepoint{axis}{_PX}" for axis in "xy"},
+    # Glasses have no screen, and give gaze in the scene video's pixels only.
+    **{axis: f"gazepoint{axis}{_PX} gazepoint{axis}mcspx" for axis in "xy"},
+    **{f"{eye}_pupil": f"pupil(diameter)?{eye}(mm)?" for eye in ("left", "right")},
     **{
         f"{eye}_{axis}": f"gazepoint({eye}{axis}|{axis}{eye}){_PX}"
         for eye in ("left", "right")

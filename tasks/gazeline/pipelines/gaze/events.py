@@ -42,11 +42,19 @@ def read_events(
 
 
 def _with_place(events: pl.DataFrame, segment: Segment) -> pl.DataFrame:
-    """Add the viewing, and where the stimulus was in the middle of each event."""
+    """Add the viewing, the mean pupil, and where the stimulus was in the middle of each event."""
     if corner := [name for name in CORNER if name in segment.rows]:
         middle_ms = (events["start_ms"] + events["end_ms"]).to_numpy() / 2
         at = np.minimum(segment.time_ms.searchsorted(middle_ms), len(segment.rows) - 1)
         events = events.hstack(segment.rows.select(corner)[at])
+    if segment.rows["pupil"].count():
+        sizes = segment.rows["pupil"].to_numpy()
+        first, after = (
+            segment.time_ms.searchsorted(events[name]) for name in ("start_ms", "end_ms")
+        )
+        sums, counts = (np.r_[0, np.nancumsum(own)] for own in (sizes, ~np.isnan(sizes)))
+        mean = pl.Series(sums[after] - sums[first]) / pl.Series(counts[after] - counts[first])
+        events = events.with_columns(pupil=mean.fill_nan(None))
     return events.with_columns(viewing=pl.lit(segment.viewing, pl.UInt32))
 
 

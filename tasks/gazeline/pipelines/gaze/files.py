@@ -59,6 +59,8 @@ class FileProcessor(Processor[FileItem]):
         export = Export(Source(self._files, item.location), options)
         events, tallies, are_vendors = read_events(export, settings, timer)
         with timer.stage("place"):
+            for viewing in export.viewings:
+                viewing.participant = viewing.participant or item.participant
             # An export that names no stimulus shows the only one. In any other, that is a pause.
             if not any(viewing.stimulus for viewing in export.viewings):
                 only = self._catalogue.only()

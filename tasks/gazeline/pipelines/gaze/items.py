@@ -12,6 +12,8 @@ class FileItem:
     """As the user would call it."""
     location: str
     is_marks: bool = False
+    participant: str | None = None
+    """From its folder, for a file that names none."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from gazeline.store.table import (
 
 RECORDING_ID = Column("recording_id", TEXT, "The same in every run for one file and recording.")
 TRIAL_INDEX = Column("trial_index", INT, "The trial's place in its recording, from 1.")
-PARTICIPANT = optional("participant", TEXT, "As the export names them.")
+PARTICIPANT = optional("participant", TEXT, "As the export names them, or its path.")
 _RECORDING = Column("recording", TEXT, "Its name in the export, else its participant's or file's.")
 _STIMULUS = optional("stimulus", TEXT, "Its name in `stimuli`.")
 _UNITS = "`px`, `fraction`, `deg`, EyeLink's `href`, or `unknown`"
@@ -88,6 +88,7 @@ FIXATIONS = table(
     optional("recorded_y", REAL, "Likewise, from the top."),
     optional("on_stimulus", pa.bool_(), "Whether it lies on the picture, where there is one."),
     Column("included", pa.bool_(), "Its trial is not excluded, and it is in the time window."),
+    optional("pupil", REAL, "The mean size of the pupil in its samples, in the vendor's unit."),
 )
 
 SACCADES = table(
