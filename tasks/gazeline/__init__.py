@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gazeline.gaze.api import detect_fixations, read_gaze
     from gazeline.gaze.screen import Screen
     from gazeline.metrics.scores import evaluate
+    from gazeline.pipelines.gaze.wide import trial_table
     from gazeline.pipelines.pages.single_page import ScoredPage, score_page
     from gazeline.road.detector import detect_billboards
     from gazeline.saliency.models import predict_saliency
@@ -32,6 +33,7 @@ __all__ = [
     "run",
     "scan",
     "score_page",
+    "trial_table",
 ]
 
 # Each name is imported on first use, so that the command starts without the heavy libraries.
@@ -42,6 +44,7 @@ _HOMES = {
     "gaze.api": ("detect_fixations", "read_gaze"),
     "gaze.screen": ("Screen",),
     "metrics.scores": ("evaluate",),
+    "pipelines.gaze.wide": ("trial_table",),
     "pipelines.pages.single_page": ("ScoredPage", "score_page"),
     "road.detector": ("detect_billboards",),
     "saliency.models": ("predict_saliency",),

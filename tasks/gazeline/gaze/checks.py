@@ -44,8 +44,9 @@ def check_export(export: Export, counts: Counts) -> None:
     if not (counts.timed or len(export.events())):
         raise export.error("it holds no samples and no fixations.")
     for viewing in export.viewings:
-        for name in LABELS:
-            if "\ufffd" in (label := getattr(viewing, name) or ""):
+        labels = {name: getattr(viewing, name) or "" for name in LABELS}
+        for name, label in (viewing.variables | labels).items():
+            if "\ufffd" in label:
                 raise export.error(f"the {name} {label[:80]!r} is not UTF-8. {SAVE_AS_UNICODE}")
     if counts.timed < counts.rows:
         export.note("Rows without a time were left out.")

@@ -25,6 +25,8 @@ MAX_EVENTS = 10_000_000
 LABELS = ("recording", "participant", "trial", "stimulus")
 SAMPLE = ("time_ms", "x", "y", "pupil")
 SENTINELS = (-999, -9999, 9999, -32768, 1e8)  # The last two are EyeLink's own.
+VARIABLE = "variable:"
+"""How the name of a column begins that holds a trial variable."""
 CORNER = ("left", "top")
 """Optional columns: how far the stimulus is from where `Shown` has it, as after scrolling."""
 _NUMBERS = dict.fromkeys(
@@ -64,6 +66,9 @@ class Viewing:
     shown: Shown | None = None
     ordered: bool = True
     """False where a list of fixations gives neither times nor an order."""
+    variables: dict[str, str] = field(default_factory=dict)
+    messages: list[tuple[float, str]] = field(default_factory=list)
+    """Each with its time. The viewings of one trial share this list, and `variables`."""
 
 
 @dataclass
@@ -101,7 +106,7 @@ class Export:
         keys = [name for name in (*LABELS, "repeat") if name in rows]
         if rows.is_empty() or not keys:
             number = 0 if rows.is_empty() else self._viewing_for({}, like)
-            return rows.with_columns(viewing=pl.lit(number, pl.UInt32))
+            return self._with_variables(rows.with_columns(viewing=pl.lit(number, pl.UInt32)))
         whose = [name for name in LABELS[:2] if name in rows]
         runs = rows.select(pl.struct(keys).rle().alias("run"))["run"].struct.unnest()
         if whose and len(runs) > len(rows) // 20:  # The rows of several people take turns.
@@ -110,7 +115,20 @@ class Export:
         numbers = pl.Series(
             [self._viewing_for(run, like) for run in runs["value"]], dtype=pl.UInt32
         )
-        return rows.with_columns(viewing=numbers.to_numpy().repeat(runs["len"].to_numpy()))
+        return self._with_variables(
+            rows.with_columns(viewing=numbers.to_numpy().repeat(runs["len"].to_numpy()))
+        )
+
+    def _with_variables(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if names := [name for name in rows.columns if name.startswith(VARIABLE)]:
+            firsts = (pl.nth(rows.columns.index(name)).drop_nulls().first() for name in names)
+            for number, *values in rows.group_by("viewing").agg(firsts).rows():
+                for name, value in zip(names, values, strict=True):
+                    if value is not None:
+                        self.viewings[number].variables.setdefault(
+                            name.removeprefix(VARIABLE), value
+                        )
+        return rows
 
     def add_events(self, events: pl.DataFrame) -> None:
         """Keep the vendor's events: some of the columns of `EVENT_SCHEMA`."""
@@ -145,7 +163,9 @@ class Export:
             name = whose[0] or whose[1] or like.recording
             if self._owners.setdefault(name, whose[1]) != whose[1]:
                 name = f"{whose[1]}/{name}"
-            number = self._by_labels[key] = self.add_viewing(replace(like, recording=name, **given))
+            number = self._by_labels[key] = self.add_viewing(
+                replace(like, recording=name, variables={}, **given)
+            )
         self._latest[whose] = number
         return number
 

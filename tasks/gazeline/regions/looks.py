@@ -30,9 +30,13 @@ def looks_by_trial(hits: pl.DataFrame, trial: list[str]) -> pl.DataFrame:
 
     A visit is a run of consecutive fixations in the region, and each after the first is a revisit.
     """
+    is_return = pl.col("fixation").diff().fill_null(1) > 1
+    first_pass = pl.col("dwell_ms").filter(is_return.cum_sum() == 0)
     return hits.group_by(*trial, "region", maintain_order=True).agg(
         fixation_count=pl.len(),
         dwell_ms=pl.col("dwell_ms").sum(),
         time_to_first_fixation_ms=pl.col("since_onset_ms").min().clip(lower_bound=0),
-        revisits=(pl.col("fixation").diff() > 1).sum(),
+        revisits=is_return.sum(),
+        first_fixation_ms=pl.col("dwell_ms").first(),
+        first_pass_ms=pl.when(first_pass.count() > 0).then(first_pass.sum()),
     )

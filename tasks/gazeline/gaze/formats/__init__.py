@@ -83,7 +83,7 @@ def _reader(export: Export) -> Iterator[pl.DataFrame]:
         for layout in LAYOUTS if labels_only else (PLAIN,):
             if places := layout.place(header, mapping):
                 export.format = layout.name
-                return layout.read(export, Sheet(source, layout, header, places))
+                return layout.read(export, Sheet(source, layout, header, places).with_variables())
     raise export.error(_why_unknown(source.head, list(mapping.values())))
 
 

@@ -28,7 +28,9 @@ def read_samples(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
 
 _FIXATION = {role: f"currentfix{role}" for role in ("x", "y", "start", "end", "duration")}
 _FIXATION |= {"order": "currentfixindex"}
-FIXATION_REPORT = Layout("eyelink_fixation_report", _LABELS | _FIXATION, ["x y"], read_fixations)
+FIXATION_REPORT = Layout(
+    "eyelink_fixation_report", _LABELS | _FIXATION, ["x y"], read_fixations, has_variables=True
+)
 _GAZE = {f"{eye}_{axis}": f"{eye}gaze{axis}" for eye in ("left", "right") for axis in "xy"}
 SAMPLE_REPORT = Layout(
     "eyelink_sample_report",
@@ -36,4 +38,5 @@ SAMPLE_REPORT = Layout(
     | {f"{eye}_pupil": f"{eye}pupilsize" for eye in ("left", "right")},
     ["participant time left_x left_y", "participant time right_x right_y"],
     read_samples,
+    has_variables=True,
 )

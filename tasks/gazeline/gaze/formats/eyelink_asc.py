@@ -23,6 +23,7 @@ _COLUMNS = ("time_ms", "left_x", "left_y", "left_pupil", "right_x", "right_y", "
 # With `edf2asc -s` there are only samples. Each ends in three flags, or with both eyes in five.
 _BARE_SAMPLE = re.compile(rb"[\d.]+(\t *-?[\d.]+){3,}\t *([.ICR]{3}|[.ICR]{5})[\t\r\n ]")
 _STARTS = re.compile(r"(?:TRIALID|start_trial\b)(.*)")  # The second is OpenSesame's and PyGaze's.
+_VARIABLE = re.compile(r"(?:!V TRIAL_VAR|var)\s+(\S+)\s*(.*)")
 _ENDS = ("TRIAL_RESULT", "stop_trial")
 _CLEARS = ("!V CLEAR", "blank_screen", "BLANK_SCREEN")
 LOGGED_LATE_MS = 100
@@ -123,7 +124,8 @@ class _State:
             self._message(float(rest[0]), line.split(None, 2)[2].strip())
         elif word == "START":
             self._open, self._block, self._ended_ms = None, [], None
-            if self._is_pause and self._next.trial is None:
+            if self._next.trial is None and self._export.viewings:  # Each block is then a trial.
+                self._next = replace(self._next, variables={}, messages=[])
                 self._is_pause, self._trial = False, []
             self.binocular = "LEFT" in rest and "RIGHT" in rest
         elif word == "SAMPLES":
@@ -158,6 +160,13 @@ class _State:
     def _message(self, time_ms: float, text: str) -> None:
         if offset := re.match(r"(-?\d+)\s+(.*)", text):
             time_ms, text = time_ms - int(offset[1]), offset[2]
+        self._obey(time_ms, text)
+        if variable := _VARIABLE.match(text):
+            self._next.variables[variable[1]] = variable[2]
+        else:
+            self._next.messages.append((time_ms, text))
+
+    def _obey(self, time_ms: float, text: str) -> None:
         if text.startswith(("GAZE_COORDS", "DISPLAY_COORDS")):
             left, top, right, bottom = map(float, text.replace("=", " ").split()[1:5])
             if left or top:
@@ -168,6 +177,7 @@ class _State:
             self._next.screen = Screen(*(side + side % 2 for side in (right - left, bottom - top)))
         elif start := _STARTS.match(text):
             self._next = replace(self._next, trial=start[1].strip() or None, **_NOTHING_SHOWN)
+            self._next.variables, self._next.messages = {}, []
             self._name_trial()
         elif text.startswith(_ENDS):
             self._forget_late_onset(time_ms)
@@ -194,6 +204,7 @@ class _State:
         self._is_pause = False
         for viewing in unnamed:
             viewing.trial = self._next.trial
+            self._next.variables, self._next.messages = viewing.variables, viewing.messages
         self._trial = unnamed
         self._open = self._open if unnamed else None
 

@@ -61,4 +61,9 @@ def _viewing(export: Export, trial: dict[str, Any], number: int) -> Viewing:
         str(trial.get("trial_index", number)),
         stimulus if stimulus.lower().endswith(IMAGE_SUFFIXES) else None,
         onset_ms=0,
+        variables={
+            name: str(value)
+            for name, value in trial.items()
+            if isinstance(value, str | int | float) and not name.startswith("webgazer_")
+        },
     )

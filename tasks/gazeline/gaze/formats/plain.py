@@ -149,4 +149,6 @@ def _with_fixation_times(export: Export, sheet: Sheet) -> pl.DataFrame:
 
 
 _GAZE = ["x y", "left_x left_y", "right_x right_y"]
-PLAIN = Layout("table", _COLUMNS, _GAZE, read_plain, texts=("kind", *VALIDITY), strict=True)
+PLAIN = Layout(
+    "table", _COLUMNS, _GAZE, read_plain, texts=("kind", *VALIDITY), strict=True, has_variables=True
+)

@@ -1,16 +1,17 @@
 """An export with columns, as delimited text, xlsx or Parquet, a block of rows at a time."""
 
 import io
+import itertools
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 import pyarrow as pa
 
 from gazeline.errors import InputError
-from gazeline.gaze.export import LABELS, Export
+from gazeline.gaze.export import LABELS, VARIABLE, Export
 from gazeline.gaze.formats.cells import as_numbers, as_text
 from gazeline.gaze.source import Source
 from gazeline.inputs.headers import header_candidates, place_columns
@@ -18,6 +19,7 @@ from gazeline.inputs.parquet import ParquetReader
 
 HEADER_WITHIN_LINES = 200
 TOTALS = ("total", "totals", "grand total", "sum", "average")  # A spreadsheet's last row.
+MOST_VARIABLES = 200
 ROWS_PER_BLOCK = 500_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 
@@ -46,6 +48,8 @@ class Layout:
     """The roles, besides `LABELS`, that are not numbers."""
     strict: bool = False
     """Other text among the numbers is an error, and not a lost value."""
+    has_variables: bool = False
+    """The user chose its columns, so the others may be trial variables."""
 
     def place(self, header: Header, mapping: Mapping[str, str]) -> dict[str, int] | None:
         names = [plain_name(name) for name in header.names]
@@ -74,9 +78,33 @@ class Sheet:
         """The value after `label:` in the lines above the header."""
         return fact_in(self.header.above, label)
 
+    def with_variables(self) -> Sheet:
+        """With the other columns that, in the first block, do not change within a trial."""
+        taken, labels = set(self.places.values()), [role for role in LABELS if role in self.places]
+        names = {name.strip(): at for at, name in enumerate(self.header.names) if at not in taken}
+        others = {VARIABLE + name: at for name, at in names.items() if name}
+        others = dict(itertools.islice(others.items(), MOST_VARIABLES))
+        if not (others and self.layout.has_variables):
+            return self
+        first = next(replace(self, places={**self.places, **others}).blocks(), None)
+        if first is None:
+            return self
+        trial = first.select(
+            pl.struct(labels).rank("dense") if labels else pl.repeat(0, pl.len())
+        ).to_series()
+
+        def is_constant(name: str) -> bool:
+            pairs = pl.DataFrame({"trial": trial, "value": first[name]}).drop_nulls().unique()
+            return bool(pairs["trial"].is_unique().all())
+
+        kept = {name: at for name, at in others.items() if is_constant(name)}
+        return replace(self, places={**self.places, **kept})
+
     def blocks(self) -> Iterator[pl.DataFrame]:
         """Rows with a column for each role that the file has."""
-        wanted, texts = sorted(set(self.places.values())), (*LABELS, *self.layout.texts)
+        wanted = sorted(set(self.places.values()))
+        variables = (role for role in self.places if role.startswith(VARIABLE))
+        texts = {*LABELS, *self.layout.texts, *variables}
         for block in self.header.blocks(wanted):
             cells = {role: block[:, wanted.index(at)] for role, at in self.places.items()}
             numeric = (role for role in cells if role not in texts)
@@ -87,7 +115,7 @@ class Sheet:
             if (
                 self.layout.strict
                 and len(rows)
-                and any(str(rows[word][-1]).lower() in TOTALS for word in words)
+                and any(str(rows[word][-1]).lower() in TOTALS for word in words if word in LABELS)
             ):
                 rows = rows.head(-1)
             if len(rows):

@@ -103,6 +103,7 @@ EPRIME = Layout(
     ),
     _GAZE,
     read_eprime,
+    has_variables=True,
 )
 IMOTIONS = Layout(
     "imotions",

@@ -8,6 +8,7 @@ from polars import col
 
 from gazeline.engine.round import Request
 from gazeline.pipelines.gaze.first_fixations import fixation_saliency
+from gazeline.pipelines.gaze.groups import group_rows
 from gazeline.pipelines.gaze.metric_means import metric_means
 from gazeline.pipelines.gaze.region_rows import CHOICES
 from gazeline.pipelines.gaze.settings import GazeSettings
@@ -23,6 +24,8 @@ def aggregate(request: Request[GazeSettings]) -> Iterator[Rows]:
     run = request.run
     if means := list(metric_means(run)):
         yield {METRICS.name: pl.DataFrame(means, infer_schema_length=None)}
+    if request.settings.by and (groups := group_rows(run, request.settings.by)):
+        yield groups
     tests = list(_top_matches(run))
     if chunks := list(fixation_saliency(run)):
         saliency = pl.concat(chunks)

@@ -11,6 +11,7 @@ from gazeline.gaze import quality
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.gaze.tables import BLINKS, FIXATIONS, RECORDINGS, SACCADES, TRIALS
 from gazeline.store.parts import Rows
+from gazeline.store.table import Table
 
 LOOKS = "_looks"
 """For the next round: the included fixations on each stimulus, and a row for a trial with none."""
@@ -23,6 +24,7 @@ def file_rows(
     viewings: pl.DataFrame,
     events: pl.DataFrame,
     tallies: pl.DataFrame,
+    logged: dict[Table, pl.DataFrame],
     facts: dict[str, Any],
     settings: GazeSettings,
 ) -> Rows:
@@ -32,7 +34,8 @@ def file_rows(
     trials = trials.join(
         recordings["recording_id", "excluded"], "recording_id", maintain_order="left"
     )
-    trials = trials.with_columns(excluded=pl.coalesce("excluded", too_lossy))
+    unmarked = pl.when("lacks_message").then(pl.lit("no_message"))
+    trials = trials.with_columns(excluded=pl.coalesce("excluded", unmarked, too_lossy))
 
     def of_kind(kind: str) -> pl.DataFrame:
         own = events.filter(kind=kind).sort("viewing", "start_ms", maintain_order=True)
@@ -49,6 +52,10 @@ def file_rows(
         FIXATIONS: fixations,
         SACCADES: of_kind("saccade").with_columns(amplitude_deg=(across**2 + down**2).sqrt()),
         BLINKS: of_kind("blink"),
+    }
+    keys = trials["viewing", *TRIAL_KEY]
+    rows |= {
+        table: own.join(keys, "viewing", maintain_order="left") for table, own in logged.items()
     }
     return {table.name: table.select(own) for table, own in rows.items()} | {
         LOOKS: _looks(trials, fixations)
@@ -122,14 +129,15 @@ def _placed(fixations: pl.DataFrame) -> pl.DataFrame:
 
 def _in_window(fixations: pl.DataFrame, settings: GazeSettings) -> pl.DataFrame:
     """A fixation counts if any of it lies in the window, and so much of it is its dwell."""
-    first, last = 1000 * settings.from_s, 1000 * (settings.to_s or math.inf)
+    first = 1000 * settings.from_s
+    last = pl.min_horizontal(1000 * (settings.to_s or math.inf), col("until_ms") - col("onset_ms"))
     start, end = col("start_ms") - col("onset_ms"), col("end_ms") - col("onset_ms")
     if (settings.from_s or settings.to_s) and fixations["start_ms"].has_nulls():
         raise InputError("A time window needs fixations with times, and some here have none.")
     inside = (start < last) & ((start >= first) | (end > first).fill_null(False))
     return fixations.with_columns(
         since_onset_ms=start,
-        dwell_ms=end.clip(first, last) - start.clip(first, last),
+        dwell_ms=(end.clip(upper_bound=last) - start.clip(first)).clip(0),
         included=inside.fill_null(True) & col("excluded").is_null(),
     )
 

@@ -15,11 +15,18 @@ from gazeline.gaze.scale import Scale
 from gazeline.gaze.source import Source
 from gazeline.inputs.images import image_size
 from gazeline.pipelines.gaze.catalogue import Catalogue
+from gazeline.pipelines.gaze.conditions import (
+    message_rows,
+    read_participants,
+    variable_rows,
+    window_of,
+)
 from gazeline.pipelines.gaze.events import read_events
 from gazeline.pipelines.gaze.file_rows import LOOK_COUNTS, LOOKS, file_rows
 from gazeline.pipelines.gaze.items import FileItem
 from gazeline.pipelines.gaze.plan_files import plan_files
 from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.pipelines.gaze.tables import MESSAGES, TRIAL_VARIABLES
 from gazeline.store.content import digest
 from gazeline.store.parts import Rows
 from gazeline.store.run import Run
@@ -28,7 +35,9 @@ UNNAMED = "(unnamed)"
 _PLACEMENT = [f"to_{field.name}" for field in fields(Placement)]
 _VIEWINGS = {
     **dict.fromkeys(("recording_id", "recording", "participant", "trial", "unit"), str),
-    **dict.fromkeys(("onset_ms", "declared_rate_hz", "deg_x", "deg_y"), float),
+    **dict.fromkeys(("onset_ms", "until_ms"), float),
+    "lacks_message": bool,
+    **dict.fromkeys(("declared_rate_hz", "deg_x", "deg_y"), float),
     "ordered": bool,
     **dict.fromkeys(("stimulus", "problem"), str),
     **dict.fromkeys(("width", "height", *_PLACEMENT), float),
@@ -46,6 +55,8 @@ def failure_rows(item: FileItem, stage: str, failure: ItemError) -> Rows:
 class FileProcessor(Processor[FileItem]):
     def __init__(self, run: Run, settings: GazeSettings, catalogue: Catalogue) -> None:
         self._files, self._settings, self._catalogue = run.store.files, settings, catalogue
+        table = settings.participants
+        self._participants = read_participants(Source(self._files, table)) if table else {}
         self._size_of = functools.cache(self._read_size)
 
     def process(self, item: FileItem, timer: StageTimer) -> Rows:
@@ -55,6 +66,7 @@ class FileProcessor(Processor[FileItem]):
             options = ReadOptions(rows="fixations")
             settings = settings.model_copy(
                 update={"screen": None, "fit": None, "from_s": 0, "to_s": None}
+                | {"from_message": None, "to_message": None}
             )
         export = Export(Source(self._files, item.location), options)
         events, tallies, are_vendors = read_events(export, settings, timer)
@@ -79,7 +91,14 @@ class FileProcessor(Processor[FileItem]):
                 "clock_origin_ns": export.clock_origin_ns or 0,
                 "notes": export.notes,
             }
-            rows = file_rows(viewings.with_row_index("viewing"), events, tallies, facts, settings)
+            if viewings["lacks_message"].all():
+                raise export.error("no trial has the messages of `from_message` and `to_message`.")
+            logged = {
+                TRIAL_VARIABLES: variable_rows(export.viewings, self._participants),
+                MESSAGES: message_rows(export.viewings),
+            }
+            viewings = viewings.with_row_index("viewing")
+            rows = file_rows(viewings, events, tallies, logged, facts, settings)
         own = rows.pop(LOOKS).with_columns(marked=item.is_marks)
         looks = {LOOKS: own, LOOK_COUNTS: own["stimulus"].value_counts()}
         return looks if item.is_marks else rows | (looks if settings.has_stimuli else {})
@@ -103,7 +122,8 @@ class FileProcessor(Processor[FileItem]):
         return (
             digest(item.location, viewing.recording)[:16],
             *(viewing.recording, viewing.participant, viewing.trial, unit),
-            *(viewing.onset_ms, viewing.declared_hz),
+            *window_of(viewing, settings.from_message, settings.to_message),
+            viewing.declared_hz,
             *(factor / scale.per_deg if scale.per_deg else None for factor in scale.factors),
             *(viewing.ordered, stimulus, problem),
             *(size or (None, None)),

@@ -15,6 +15,7 @@ from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.inputs.locations import absolute
 from gazeline.pipelines.gaze.catalogue import Catalogue
+from gazeline.pipelines.gaze.conditions import read_participants
 from gazeline.pipelines.gaze.items import FileItem
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.regions.files import read_regions
@@ -57,9 +58,13 @@ def plan_files(request: Request[GazeSettings]) -> Plan:
         check_model(model, store.files)
     for folder in settings.maps:
         Catalogue.of_folder(store.files, folder, MAP_SUFFIXES)
+    if settings.participants:
+        read_participants(Source(store.files, settings.participants))
     if settings.regions:
         read_regions(store.files, settings.regions)
-    found = exports_in(store.files, request.sources, (settings.regions, settings.marks))
+    found = exports_in(
+        store.files, request.sources, (settings.regions, settings.marks, settings.participants)
+    )
     folders = folders_as_participants(list(found))
     items = [
         FileItem(digest(location)[:16], given, location, participant=folders.get(location))

@@ -6,9 +6,17 @@ import polars as pl
 from polars import col
 
 from gazeline.engine.reports import Report
+from gazeline.pipelines.gaze.groups import check_groups
 from gazeline.pipelines.gaze.metric_means import overall_metrics, print_metrics, training_warnings
 from gazeline.pipelines.gaze.summaries import METRIC_NAMES, first_fixation_charts, metric_charts
-from gazeline.pipelines.gaze.tables import METRICS, RECORDINGS, REGION_GAZE, STATISTICS, STIMULI
+from gazeline.pipelines.gaze.tables import (
+    METRICS,
+    RECORDINGS,
+    REGION_CONTRASTS,
+    REGION_GAZE,
+    STATISTICS,
+    STIMULI,
+)
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
 from gazeline.terminal import counted, say
@@ -65,6 +73,21 @@ def print_summary(run: Run) -> None:
     )
     say(f"{counted(len(recordings), 'recording')}: {', '.join(totals)}")
     print_metrics(run, METRIC_NAMES)
+    for line in contrasts_in_words(run, NOTES_SHOWN):
+        say(line)
+
+
+def contrasts_in_words(run: Run, most: int) -> list[str]:
+    lines = []
+    for row in read_rows(run, REGION_CONTRASTS, col("measure") == "dwell_ms").head(most).to_dicts():
+        spread = (
+            "" if row["low"] is None else f", 95% interval {row['low']:,.0f} to {row['high']:,.0f}"
+        )
+        lines.append(
+            f"Dwell on {row['region']}, {row['group']} minus {row['other_group']}: "
+            f"{row['difference']:,.0f} ms{spread} ({counted(row['participants'], 'participant')})"
+        )
+    return lines
 
 
 def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
@@ -74,4 +97,4 @@ def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
     return next(iter(pictures), None), metrics if len(metrics) else recordings
 
 
-REPORT = Report(report_values, print_summary, preview)
+REPORT = Report(report_values, print_summary, preview, check=check_groups)

@@ -22,6 +22,8 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
     """A `pages` run in the same store. Its screenshots are stimuli, and its elements regions."""
     regions: Location | None = setting(None, "FILE")
     """A file of boxes on the stimuli."""
+    detect_elements: bool = setting(False)
+    """On a stimulus without regions, find a page's elements and use those."""
     marks: Location | None = setting(None, "FILE")
     """A file of the points that people marked as most striking."""
     models: Texts = setting(["web"], "NAME", flag="--model", alias="model")
@@ -36,6 +38,14 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
     """Analyse from this long after each stimulus's onset."""
     to_s: float | None = setting(None, gt=0)
     """Analyse up to this long after it."""
+    from_message: str | None = setting(None, "TEXT")
+    """Each trial's onset is its first message that begins so. One without it is excluded."""
+    to_message: str | None = setting(None, "TEXT")
+    """Analyse up to the next message that begins so. A trial without it is excluded."""
+    participants: Location | None = setting(None, "FILE")
+    """A table of participants. Its other columns become variables of their trials."""
+    by: str | None = setting(None, "NAME")
+    """Split the figures of regions by this variable, and contrast its groups."""
     max_loss: float = setting(1, "SHARE", ge=0, le=1)
     """Exclude a trial that has lost a greater share of its samples."""
     max_precision_deg: float | None = setting(None, gt=0)
@@ -51,6 +61,8 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
             raise ValueError("Each folder of maps needs a name that no model has")
         if self.to_s is not None and self.to_s <= self.from_s:
             raise ValueError("The time window must end after it starts")
+        if self.by and not (self.regions or self.pages_run or self.detect_elements):
+            raise ValueError("--by needs --regions, --pages-run or --detect-elements")
         if (self.maps or self.marks) and not (self.stimuli or self.pages_run):
             raise ValueError("Maps and marks need --stimuli or --pages-run")
         return self
@@ -69,4 +81,4 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
             if self.detector != method:
                 yield [threshold], f"unless `detector` is `{method}`"
         if not (self.stimuli or self.pages_run):
-            yield ["models", "sigma_px"], "without `stimuli` or `pages_run`"
+            yield ["models", "sigma_px", "detect_elements"], "without `stimuli` or `pages_run`"

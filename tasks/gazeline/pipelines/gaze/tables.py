@@ -68,6 +68,27 @@ TRIALS = table(
     *_QUALITY,
 )
 
+TRIAL_VARIABLES = table(
+    "trial_variables",
+    "One row for each variable of each trial, from the export or the table of participants.",
+    ("recording_id", "trial_index", "name"),
+    RECORDING_ID,
+    TRIAL_INDEX,
+    Column("name", TEXT, "As the export or the table has it."),
+    Column("value", TEXT, "Likewise."),
+)
+
+MESSAGES = table(
+    "messages",
+    "One row for each message within a trial.",
+    ("recording_id", "trial_index", "message"),
+    RECORDING_ID,
+    TRIAL_INDEX,
+    Column("message", INT, "Its place in the trial, from 1."),
+    Column("time_ms", REAL, "On the recording's clock.", "ms"),
+    Column("text", TEXT, "Without any offset of time."),
+)
+
 FIXATIONS = table(
     "fixations",
     "One row for each fixation, whether or not it is analysed.",
@@ -180,6 +201,41 @@ REGION_TRIALS = table(
     optional("dwell_ms", REAL, "Their time, within the time window.", "ms"),
     optional("time_to_first_fixation_ms", REAL, "From onset; 0 if the eye was there.", "ms"),
     Column("revisits", INT, "Returns to it after looking elsewhere."),
+    optional("first_fixation_ms", REAL, "The first fixation in it, within the time window.", "ms"),
+    optional("first_pass_ms", REAL, "The dwell from entering it to first leaving it.", "ms"),
+)
+
+_MEASURE = Column("measure", TEXT, "A column of `region_trials`.")
+_INTERVAL = (
+    optional("low", REAL, "The lower end of its 95% interval, by Student's t over participants."),
+    optional("high", REAL, "The upper end."),
+)
+
+REGION_GROUPS = table(
+    "region_groups",
+    "With `by`: one row for each region's name, measure and group, over all stimuli.",
+    ("region", "measure", "group"),
+    _REGION,
+    _MEASURE,
+    Column("group", TEXT, "A value of the variable."),
+    Column("participants", INT, "Those with a value for the measure in this group."),
+    Column("mean", REAL, "The mean of their means over trials."),
+    *_INTERVAL,
+)
+
+REGION_CONTRASTS = table(
+    "region_contrasts",
+    "With `by`: one row for each region's name, measure and pair of groups.",
+    ("region", "measure", "group", "other_group"),
+    _REGION,
+    _MEASURE,
+    Column("group", TEXT, "A value of the variable."),
+    Column("other_group", TEXT, "The one that it is set against."),
+    Column("test", TEXT, "`paired`, on those who are in both groups; `welch` if nobody is."),
+    Column("participants", INT, "How many the test rests on."),
+    Column("difference", REAL, "`group` minus `other_group`."),
+    *_INTERVAL,
+    optional("p", REAL, "Two-sided, and not corrected for the number of tests."),
 )
 
 FIXATION_REGIONS = table(
