@@ -19,6 +19,7 @@ PARTS = {
     "itti": "itti {itti}",
     "saliency": "saliency",
     "held-out": "held_out {trials}",
+    "elements": "elements",
     "clutter": "page_scores ratings {savoias}",
     "gaze-accuracy": "gaze_accuracy",
     "gaze-speed": "gaze_speed {peers}",

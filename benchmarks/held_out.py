@@ -14,6 +14,7 @@ import polars as pl
 from scipy.optimize import minimize
 
 import gazeline
+from benchmarks.elements import against_viewers
 from benchmarks.measure import SHARED, figure
 from gazeline.inputs.images import given_image
 from gazeline.metrics.baselines import fitted_prior, human_scores
@@ -190,3 +191,4 @@ if __name__ == "__main__":
             predictions = [gazeline.predict_saliency(own.image, model) for own in held_out]
             calibration(held_out, predictions)
             scanpaths(seen, held_out, predictions)
+            against_viewers([(own.image, own.fixations) for own in held_out], model)

@@ -25,11 +25,11 @@ def speed(model: str) -> None:
     figure(f"{model} against UNISAL, time at {width}x{height}", value, "at most 1", ours <= unisal)
 
 
-def captured_pages():
+def captured_pages(viewport="desktop"):
     """Each screenshot with its ranked elements. No model has learnt from these pages."""
     with serving(SHARED / "pages") as origin:
         for path in (SHARED / "pages" / "pages.txt").read_text().split():
-            page = gazeline.score_page(f"{origin}/{path}", offline=True)
+            page = gazeline.score_page(f"{origin}/{path}", viewport=viewport, offline=True)
             ranked = page.elements.drop_nulls("rank").sort("rank")
             yield np.asarray(page.picture("screenshot")), ranked
 

@@ -53,6 +53,10 @@ class Crawl:
         self.done_early, self.family = self.run.staged(), driver.children(recursive=True)
         return driver
 
+    def resume(self, cluster):
+        """On the shared cluster, which saves starting one."""
+        return run(*self.command[:-2], "--scheduler", cluster.address)
+
     def check(self):
         pages = table(self.run.store.url, "pages")
         assert sorted(pages["url"]) == sorted(self.urls)
@@ -82,14 +86,14 @@ def test_the_driver_is_killed(crawl, store):
     crawl.check()
 
 
-def test_ctrl_c(crawl):
+def test_ctrl_c(crawl, cluster):
     driver = crawl.start_and_wait_until_halfway()
     os.killpg(driver.pid, signal.SIGINT)
     output = finish(driver, 130)
     assert "--run-id night" in output
     assert output.splitlines()[1:-1] == []
     crawl.go_on.set()
-    finish(start(*crawl.command))
+    crawl.resume(cluster)
     crawl.check()
 
 
@@ -219,7 +223,7 @@ os.fsync = fsync
 """
 
 
-def test_a_full_disk_ends_the_run_and_fails_no_page(crawl, tmp_path, monkeypatch):
+def test_a_full_disk_ends_the_run_and_fails_no_page(crawl, cluster, tmp_path, monkeypatch):
     Path("sitecustomize.py").write_text(FULL_DISK)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("DISK_IS_FULL", str(tmp_path / "full"))
@@ -230,7 +234,7 @@ def test_a_full_disk_ends_the_run_and_fails_no_page(crawl, tmp_path, monkeypatch
     assert "the disk is full" in output
     assert "--run-id night" in output
     Path("full").unlink()
-    finish(start(*crawl.command))
+    crawl.resume(cluster)
     crawl.check()
 
 
@@ -247,12 +251,12 @@ def test_prune_makes_room_right_after_a_full_disk(crawl, pages, store, tmp_path,
     assert on_disk(store) == {}
 
 
-def test_a_damaged_staged_part_is_named_and_done_again(crawl, store):
+def test_a_damaged_staged_part_is_named_and_done_again(crawl, cluster, store):
     driver = crawl.start_and_wait_until_halfway()
     driver.terminate()
     finish(driver, 130)
     (store / f"_staging/night/parts/{crawl.done_early.pop():08}").write_bytes(b"")
     assert "is damaged" in run("prune", store, "--before", "30d", "--yes")
     crawl.go_on.set()
-    assert "is damaged. Its items are done again" in finish(start(*crawl.command))
+    assert "is damaged. Its items are done again" in crawl.resume(cluster)
     crawl.check()

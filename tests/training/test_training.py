@@ -76,6 +76,17 @@ def test_a_file_without_context_blocks_loads_and_predicts_as_it_did():
     assert after == pytest.approx(before, rel=1e-4)
 
 
+def test_the_detector_of_elements_learns_from_captures(pages, site, other_site, store):
+    pages(
+        *(
+            it.page(f"<h1 style=margin:{n}0px>Lanterns</h1>")
+            for it in (site, other_site)
+            for n in (2, 9)
+        )
+    )
+    assert "on 2 held-out" in run("train", "elements", store, "--steps", 3, "--out", "ours.onnx")
+
+
 def test_a_detector_learns_a_new_kind_of_board():
     random = np.random.default_rng(0)
     Path("set").mkdir()

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gazeline.drawing.heatmap import levels
+from gazeline.elements.detecting import DETECTED
 from gazeline.regions.boxes import Boxes, Mask, boxes_of, contains, corners, rank_boxes, score_boxes
 from gazeline.saliency.maps import Map
 
@@ -58,7 +59,7 @@ def _eligible(elements: pl.DataFrame, viewport_px: int) -> Mask:
     first_image = pl.when(tag == "img").then("start").backward_fill()
     holds_image = (first_image < pl.col("end")).fill_null(False)
     wrapper = (width * height > viewport_px * LARGEST_DIV) | ~pl.col("has_id_or_class")
-    is_listed = tag.is_in(TAGS) | (pl.col("role") == "region")
+    is_listed = tag.is_in((*TAGS, DETECTED)) | (pl.col("role") == "region")
     is_wrapper = ((tag == "div") & wrapper) | ((tag == "a") & holds_image)
     return (
         elements.select(is_listed & ~is_wrapper & (width < WIDEST * height)).to_series().to_numpy()

@@ -7,6 +7,7 @@ from polars import col
 
 from gazeline.browser.visit import SelectorMatches
 from gazeline.elements.changes import Comparison
+from gazeline.elements.detecting import DETECTED
 from gazeline.elements.texts import squeezed
 from gazeline.elements.views import Element
 from gazeline.elements.watches import Watch
@@ -21,7 +22,7 @@ def check_watch(
     """Columns of `watches`. Without matches, the selector must be an element's own."""
     if found is None:
         spans = elements.filter(selector=watch.selector)["screen", "start", "end"].rows()
-        if not spans and (elements["role"] != "region").any():
+        if not spans and ((elements["role"] != "region") & (elements["tag"] != DETECTED)).any():
             return {"status": "not_checked"}
         found = {"matches": len(spans), "spans": list(map(list, spans))}
     first = found["spans"][:MOST_MATCHES]

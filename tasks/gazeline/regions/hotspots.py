@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from gazeline.regions.boxes import Boxes
 
+HOTSPOT = "hotspot"
 PEAK_FLOOR = 0.15  # of the highest peak
 EXTENT = 0.6  # A hotspot reaches as far as the map stays above this share of its peak.
 GRID_CELLS = 240  # along the shorter side

@@ -15,14 +15,15 @@ from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import Rgb, given_image
 from gazeline.inputs.locations import StrPath, absolute
-from gazeline.regions.boxes import BOX, Boxes, corners
-from gazeline.regions.suppression import suppress
+from gazeline.regions.boxes import BOX, Boxes, corners, overlap_px
 from gazeline.road import SHIPPED
 from gazeline.road.labels import BILLBOARD
 from gazeline.saliency.network import CARD_KEY
 from gazeline.saliency.runtime import as_input, open_session, size_for, version_of
 
 DEFAULT_CONFIDENCE = 0.35
+SAME_FROM_IOU = 0.45
+PART_FROM = 0.8  # of a box that lies in a likelier one
 MOST_CANDIDATES = 400
 YOLO_SIDE_PX, YOLO_GREY = 640, 114 / 255
 
@@ -110,6 +111,19 @@ class Detector:
 
 def _from_corners(edges: Boxes) -> Boxes:
     return np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
+
+
+def suppress(rows: Boxes) -> Boxes:
+    """Each likeliest box absorbs those like it, which steadies it, and drops those within it."""
+    rows, kept = rows[np.argsort(-rows[:, 4], kind="stable")], []
+    while len(rows):
+        edges, areas = corners(rows[:, :4]), rows[:, 2] * rows[:, 3]
+        shared = overlap_px(edges, edges[0])
+        iou = shared / (areas + areas[0] - shared)
+        weights = (iou > 0.6) * rows[:, 4] ** 2 + 1e-12 * (iou > 0.99)
+        kept.append([*np.average(rows[:, :4], 0, weights), rows[0, 4]])
+        rows = rows[(iou < SAME_FROM_IOU) & (shared < PART_FROM * areas)]
+    return np.array(kept).reshape(-1, 5)
 
 
 def detector_name(given: str) -> str:

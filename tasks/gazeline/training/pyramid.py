@@ -61,6 +61,10 @@ class Pyramid(nn.Module):
         self.medium = nn.Sequential(_mixer(96 + 96, WIDTH * 2, 3), _mixer(WIDTH * 2, WIDTH, 5))
         self.fine = nn.Sequential(_mixer(WIDTH + 64, WIDTH, 3), nn.Conv2d(WIDTH, outputs, 1))
 
+    def freeze_first_layers(self) -> None:
+        """They only find edges, and would take a third of the training time."""
+        self.stem[:3].requires_grad_(False)
+
     def content(self, images: Tensor) -> Tensor:
         """The outputs at an eighth of the size, for images from 0 to 1."""
         fine = self.stem(normalised(images))

@@ -11,10 +11,12 @@ import pyarrow.dataset
 import pytest
 from PIL import Image
 
+import gazeline
 from benchmarks.serving import serving
 from gazeline.example import SITE
 from gazeline.inputs.files import Files
 from gazeline.pipelines import all_tables
+from gazeline.regions.boxes import boxes_of, corners, iou
 from tests.rig.command import picture, run, statuses, table, top_texts
 from tests.rig.site import Reply, plain
 
@@ -101,7 +103,21 @@ def test_a_full_page_with_100vh_a_sticky_header_and_a_lazy_image(pages, site, st
     assert table(store, "elements", text="Lazy").select("screen", "y").rows() == [(7, 5440)]
 
 
-def test_a_screenshot_gives_hotspots_or_scores_for_its_regions(pages, store):
+def test_a_screenshot_is_ranked_as_its_live_page_is():
+    live = gazeline.score_page(SITE / "index.html")
+    live.picture("screenshot").resize((2560, 1800)).save("home@2x.png")
+    theirs, ours = (
+        page.elements.drop_nulls("rank").sort("rank")
+        for page in (live, gazeline.score_page("home@2x.png"))
+    )
+    overlap = iou(
+        corners(boxes_of(theirs.head(5), "content_"))[:, None], corners(boxes_of(ours)) / 2
+    )
+    assert (overlap.max(axis=1) > 0.5).sum() >= 4
+    assert set(ours["role"]) >= {"heading", "text", "button", "image"}
+
+
+def test_a_picture_without_elements_gives_hotspots_or_scores_for_its_regions(pages, store):
     mock_up("home.png")
     pages("home.png", "--run-id", "a")
     best = table(store, "elements", rank=1).row(0, named=True)

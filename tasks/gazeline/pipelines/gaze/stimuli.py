@@ -1,5 +1,6 @@
 """The third round. For one stimulus, evaluate the models, assign fixations to regions, draw."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -9,6 +10,7 @@ from polars import col
 from gazeline.drawing.comparison import PATH_COLOURS, Column, comparison
 from gazeline.drawing.heatmap import heatmap
 from gazeline.drawing.marks import encode_jpeg
+from gazeline.elements.detecting import detect_elements
 from gazeline.engine.items import to_frame
 from gazeline.engine.processor import Processor, StageTimer
 from gazeline.engine.round import Plan, Request, Round, failure_row, in_batches
@@ -19,7 +21,7 @@ from gazeline.metrics.scores import GroundTruth, Values, as_density, score_map
 from gazeline.pipelines.gaze.aggregates import aggregate
 from gazeline.pipelines.gaze.file_rows import TRIAL_KEY
 from gazeline.pipelines.gaze.first_fixations import first_fixation_rows
-from gazeline.pipelines.gaze.items import StimulusItem
+from gazeline.pipelines.gaze.items import StimulusItem, StimulusRegion
 from gazeline.pipelines.gaze.region_rows import region_rows
 from gazeline.pipelines.gaze.settings import HUMAN, PRIOR, GazeSettings
 from gazeline.pipelines.gaze.shuffle import FOUND, POOL
@@ -85,6 +87,9 @@ class StimulusProcessor(Processor[StimulusItem]):
                 data = self._run.store.files.read(item.location)
                 image = decode_image(data, item.stimulus)
                 maps = self._maps(item, image)
+                if self._settings.detect_elements and not item.regions:
+                    found = detect_elements(image).drop("role").to_dicts()
+                    item = replace(item, regions=tuple(StimulusRegion(**own) for own in found))
             with timer.stage("evaluate"):
                 truth = self._truth(item, seen, image)
                 models = self._models.items()

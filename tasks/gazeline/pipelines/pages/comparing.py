@@ -11,12 +11,14 @@ from gazeline.drawing.change_map import change_map
 from gazeline.drawing.heatmap import heatmap
 from gazeline.elements.causes import Cause
 from gazeline.elements.changes import Comparison
+from gazeline.elements.detecting import DETECTED
 from gazeline.elements.views import View
 from gazeline.inputs.images import Rgb
 from gazeline.pipelines.pages.screenfuls import screenfuls
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.pipelines.pages.tables import ELEMENT_CHANGES
 from gazeline.regions.boxes import BOX, boxes_of, corners, overlap_px
+from gazeline.regions.hotspots import HOTSPOT
 from gazeline.saliency.maps import Map
 
 
@@ -27,6 +29,7 @@ class Scored:
     elements: pl.DataFrame
 
 
+FOUND = DETECTED, HOTSPOT
 _CHANGE_SCHEMA = ELEMENT_CHANGES.empty().drop("run_id", "page_id").schema
 _OF_EACH_SIDE = {name: name for name in ("selector", "text", "rank", "screen")}
 _OF_EACH_SIDE |= {"share": "attention_share", "seen": "seen_probability"}
@@ -93,13 +96,13 @@ def draw_changes(before: Scored, after: Scored, titles: list[str], changes: pl.D
 
 
 def _has_named_areas(side: Scored) -> bool:
-    return side.stimulus.elements is None and bool((side.elements["tag"] != "hotspot").any())
+    return side.stimulus.elements is None and not side.elements["tag"].is_in(FOUND).all()
 
 
 def _boxes_for_both(before: Scored, after: Scored) -> pl.DataFrame:
     """A picture has no elements to match, so the same boxes are measured on both sides.
 
-    They are a page's elements, the user's regions or both sides' hotspots, in picture widths.
+    They are a page's elements, the user's regions or what was found on both, in picture widths.
     """
 
     def ranked(side: Scored) -> pl.DataFrame:
@@ -110,7 +113,7 @@ def _boxes_for_both(before: Scored, after: Scored) -> pl.DataFrame:
     old, new = ranked(before), ranked(after)
     if _has_named_areas(before) and after.stimulus.elements is None:
         return old
-    if before.stimulus.elements is not None or not (new["tag"] == "hotspot").any():
+    if before.stimulus.elements is not None or not new["tag"].is_in(FOUND).any():
         return new if before.stimulus.elements is None else old
     shared = overlap_px(corners(boxes_of(old))[:, None], corners(boxes_of(new))).sum(axis=1)
     gone = old.filter(np.asarray(shared < 0.3 * boxes_of(old)[:, 2:].prod(axis=1)))

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gazeline.elements.detecting import detect_elements
 from gazeline.elements.scoring import score_elements
 from gazeline.metrics.page_scores import page_scores
 from gazeline.pipelines.pages.stimulus import Stimulus, boxes_as_elements
 from gazeline.regions.boxes import BOX, boxes_of, contains, corners
-from gazeline.regions.hotspots import hotspots
+from gazeline.regions.hotspots import HOTSPOT, hotspots
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.models import Model
 from gazeline.saliency.network import screen_height
@@ -71,18 +72,28 @@ def _elements_on(
         return stimulus.elements.filter(pl.col("screen") == screen.number)
     height, width = stimulus.image.shape[:2]
     if regions is None:
-        peaks = hotspots(screen.new_saliency)
-        boxes = pl.DataFrame(peaks, BOX, orient="row").with_columns(
-            pl.col("y") + screen.top,
-            name=pl.format("hotspot {}", pl.int_range(pl.len()) + 1),
-            tag=pl.lit("hotspot"),
-        )
+        boxes = _found_on(stimulus, screen)
     else:
         # A box above or below the picture still gets its row, on the nearest screenful.
         starts_in_time = (pl.col("y") < screen.bottom) | (screen.bottom == height)
         ends_after = (pl.col("y") + pl.col("height") > screen.top) | (screen.top == 0)
         boxes = regions.filter(starts_in_time & ends_after)
     return boxes_as_elements(boxes, screen.number, screen.top, screen.bottom, width)
+
+
+def _found_on(stimulus: Stimulus, screen: Screenful) -> pl.DataFrame:
+    """A picture's detected elements. One that has none, such as a photo, gets its hotspots."""
+    window, is_cut = stimulus.image[screen.window_top : screen.bottom], len(stimulus.screens()) > 1
+    found = detect_elements(window, is_cut).with_columns(pl.col("y") + screen.window_top)
+    found = found.filter(pl.col("y") + pl.col("height") / 2 >= screen.top)
+    if (found["role"] == "image").all() and len(found) < 2:
+        found = pl.DataFrame(hotspots(screen.new_saliency), BOX, orient="row").with_columns(
+            pl.col("y") + screen.top,
+            name=pl.format("hotspot {}", pl.int_range(pl.len()) + 1),
+            tag=pl.lit(HOTSPOT),
+        )
+    suffix = f" of screen {screen.number}" if screen.number > 1 else ""
+    return found.with_columns(pl.col("name") + suffix)
 
 
 def predict_maps(model: Model, stimulus: Stimulus) -> NDArray[np.float16]:

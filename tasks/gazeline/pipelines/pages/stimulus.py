@@ -148,16 +148,23 @@ def decode_screenshot(png: bytes) -> Rgb:
 def boxes_as_elements(
     boxes: pl.DataFrame, screen: int, top: int, bottom: int, width: int
 ) -> pl.DataFrame:
-    """Rows for boxes that have a `name` and a `tag`, as they lie on one screenful."""
+    """Rows for boxes that have a `name` and a `tag`, as they lie on one screenful.
+
+    Those with a `role` were detected. Their words are unknown, and so is whether those are large.
+    """
+    if "role" in boxes:
+        least_contrast = pl.when(pl.col("role").is_in(["heading", "text", "button"])).then(3)
+        boxes = boxes.with_columns(text=pl.lit(""), least_contrast=least_contrast)
+    else:
+        boxes = boxes.with_columns(text="name", role=pl.lit("region"), least_contrast=None)
     x, y = pl.col("x"), pl.col("y")
     left, upper = x.clip(0, width), y.clip(top, bottom)
     rows = boxes.select(
         *(pl.col(name).cast(pl.Float64) for name in BOX),
-        "tag",
+        *("tag", "text", "role", "least_contrast"),
         screen=screen,
         selector="name",
-        text="name",
-        role=pl.lit("region"),
+        condition=pl.lit(""),
         content_x=left,
         content_y=upper,
         content_width=(x + pl.col("width")).clip(0, width) - left,

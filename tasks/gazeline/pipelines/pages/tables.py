@@ -77,7 +77,7 @@ ELEMENTS = table(
         TEXT,
         "CSS that finds it again; ` >> ` enters a shadow root. On a picture, the box's name.",
     ),
-    Column("tag", TEXT, "The HTML tag; on a picture `region` or `hotspot`."),
+    Column("tag", TEXT, "The HTML tag; on a picture `detected`, `region` or `hotspot`."),
     Column(
         "role",
         TEXT,

@@ -10,6 +10,7 @@ import polars as pl
 from polars import col
 
 from gazeline.elements.changes import Comparison
+from gazeline.elements.detecting import DETECTED
 from gazeline.elements.views import View
 from gazeline.errors import InputError
 from gazeline.pipelines.pages.comparing import Scored
@@ -25,6 +26,7 @@ from gazeline.pipelines.pages.stimulus import Stimulus, from_store
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.regions.boxes import BOX, boxes_of, score_boxes
 from gazeline.regions.files import RegionFile
+from gazeline.regions.hotspots import HOTSPOT
 from gazeline.regions.seen import seen_probability
 from gazeline.saliency.maps import Map
 from gazeline.saliency.models import load_model
@@ -53,8 +55,11 @@ class Variant:
     scored: Scored
 
     @property
-    def is_live(self) -> bool:
-        return self.scored.stimulus.elements is not None
+    def kind(self) -> str:
+        """Where its elements come from."""
+        if self.scored.stimulus.elements is not None:
+            return "live"
+        return DETECTED if DETECTED in self.scored.elements["tag"] else HOTSPOT
 
     def measure(self, boxes: pl.DataFrame) -> pl.DataFrame:
         return measure_areas(self.scored.stimulus, self.scored.maps, boxes)
@@ -158,9 +163,9 @@ def _top_elements(variant: Variant) -> pl.DataFrame:
 
 
 def _counterparts(top: pl.DataFrame, first: Variant, variant: Variant) -> pl.DataFrame:
-    """Between live pages, the same elements. Where there is a picture, the same places."""
+    """The same elements, wherever they lie. If one side's cannot be matched, the same places."""
     content = {name: f"content_{name}" for name in BOX}
-    if not (first.is_live and variant.is_live):
+    if not first.kind == variant.kind != HOTSPOT:
         zoom = variant.page["width"] / first.page["width"]
         boxes = top.select("area", **{name: col(own) * zoom for name, own in content.items()})
         return variant.measure(boxes)

@@ -68,6 +68,7 @@ def train_elements(
         )
 
     finder = ElementFinder(pretrained=True, classes=len(ROLES)).to(DEVICE)
+    finder.freeze_first_layers()
     batches, advance = made_ahead(make, steps, random), progress("Training", steps)
     optimise(finder.train(), lambda: detection_loss(finder, next(batches)), steps, RATE, advance)
     model = to_onnx(finder, "boxes", [2], {"roles": ROLES})

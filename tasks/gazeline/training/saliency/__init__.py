@@ -35,7 +35,7 @@ FINE_TUNING_RATE, DISTILLING_RATE = 1.5e-4, 2e-3
 SCROLL_DECAY = 0.3  # From the fixations on each screenful of ten AdSERP pages.
 
 
-STIMULUS_SHARE = 0.3  # of the pictures that views are cut from
+STIMULUS_SHARE = {"web": 0.3, "road": 0.5}  # of the pictures that views are cut from
 PICTURES_KEPT, VIEWS_KEPT = 3000, 2000  # in memory
 
 
@@ -108,7 +108,7 @@ def distil(
         teacher: Teacher, among: Sequence[Example], share: float, rate: float, task: str
     ) -> bytes:
         def any_picture(own: Generator, upright: bool) -> Rgb:
-            if pools and own.random() > STIMULUS_SHARE:
+            if pools and own.random() > STIMULUS_SHARE[kind]:
                 pool = pools[own.integers(len(pools))]
                 return read(pool[own.integers(len(pool))])
             alike = [example for example in among if is_upright(example) == upright] or among

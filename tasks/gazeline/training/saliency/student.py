@@ -14,7 +14,6 @@ from gazeline.training.saliency.position import CELLS, with_position
 from gazeline.training.saliency.samples import Samples, moved, random_moves, spliced
 
 CONTEXT_BLOCKS, HEADS = 3, 4
-FROZEN_LAYERS = 3  # They only find edges, and would take a third of the training time.
 ZOOM, SHIFT = 0.05, 0.03
 LOGIT_WEIGHT = 0.1
 NUDGE = 10 / 1280  # of the longer side: the furthest that a picture's twin is moved
@@ -53,7 +52,7 @@ class Student(Pyramid):
         super().__init__(1, pretrained)
         self.context.extend(Attention(self.whole.in_channels) for _ in range(CONTEXT_BLOCKS))
         self.register_buffer("priors", torch.zeros(1, 2, CELLS, CELLS))
-        self.stem[:FROZEN_LAYERS].requires_grad_(False)
+        self.freeze_first_layers()
         self.to(DEVICE)
 
     def forward(self, image: Tensor) -> Tensor:
