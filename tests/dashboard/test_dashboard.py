@@ -14,7 +14,7 @@ from gazeline.inputs.files import Files
 from gazeline.regions.files import read_regions
 from gazeline.store.exports import as_csv
 from gazeline.store.store import Store
-from tests.rig.command import run, table
+from tests.rig.command import run, table, top_texts
 from tests.rig.dashboard import Dashboard, chromium
 
 NASTY = "=1+1 **bold** <img src=http://localhost:9/a> ![b](http://localhost:9/b) :red[c]"
@@ -41,18 +41,22 @@ def point_and_click(page, target, down_px):
     page.mouse.click(box["x"] + 205, box["y"] + down_px, delay=50)
 
 
-def test_a_page_is_found_opened_and_its_elements_are_tied_to_their_boxes(filled):
-    page = filled.page
+def test_a_page_is_found_opened_and_its_elements_are_tied_to_their_boxes(filled, demo):
+    home = table(
+        demo[0], "pages", title="Emberlight: lanterns for long evenings", viewport="desktop"
+    )
+    latest = home.sort("captured_at").select("run_id", "page_id").row(-1, named=True)
+    page, ranked = filled.page, top_texts(demo[0], **latest)
     filled.open("Pages", "Emberlight: lantern care")
     page.get_by_placeholder("Search titles").fill("long EVENINGS")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Open (")).to_have_count(1)
     page.get_by_role("button", name="Open (").click()
-    filled.shows("Over the nights: Stay out after the sun goes in")
+    filled.shows(f"Over the nights: {ranked[0][:30]}")
     page.locator("rect[data-index='2']").click()
-    filled.shows("Over the nights: A lit tent")
+    filled.shows(f"Over the nights: {ranked[2][:30]}")
     point_and_click(page, page.get_by_test_id("stDataFrame"), 33 * 4.5)
-    filled.shows("Over the nights: Find your lantern", "#shop-now")
+    filled.shows(f"Over the nights: {ranked[3][:30]}")
     page.get_by_text("Scanpath").click()
     expect(page.locator("svg:has(image) circle")).to_have_count(5)
 

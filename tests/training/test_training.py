@@ -79,7 +79,7 @@ def test_a_file_without_context_blocks_loads_and_predicts_as_it_did():
 def test_the_detector_of_elements_learns_from_captures(pages, site, other_site, store):
     pages(
         *(
-            it.page(f"<h1 style=margin:{n}0px>Lanterns</h1>")
+            it.page(f"<h1 style=margin:{n}0px>{it.origin}</h1>")
             for it in (site, other_site)
             for n in (2, 9)
         )

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-# Fitted to FiWI's single viewers, on cross-validated maps. A viewer makes some 19 fixations in 5 s,
-# but they come in clusters, and so count as fewer draws.
-DRAWS, POWER = 8.2, 0.856
+# Fitted to FiWI's single viewers, on maps of held-out pages. A viewer makes some 19 fixations in
+# 5 s, but they come in clusters, and so count as fewer draws.
+DRAWS, POWER = 8.1, 0.87
 
 
 def seen_probability(share: Any) -> Any:

@@ -12,7 +12,7 @@ from gazeline.regions.boxes import Boxes, score_boxes
 from gazeline.saliency.maps import Map
 
 THRESHOLDS = {
-    "road": 0.146,
+    "road": 0.087,
     "web": 0.353,
     "unisal": 0.28,
     "spectral": 0.416,

@@ -82,9 +82,9 @@ class StimulusProcessor(Processor[StimulusItem]):
             "fixations_off_image": looks["fixation"].count() - len(seen),
         }
         rows, maps = {}, {}
-        if item.location:
+        if location := item.location:
             with timer.stage("saliency"):
-                data = self._run.store.files.read(item.location)
+                data = self._run.store.files.read(location)
                 image = decode_image(data, item.stimulus)
                 maps = self._maps(item, image)
                 if self._settings.detect_elements and not item.regions:
@@ -99,9 +99,7 @@ class StimulusProcessor(Processor[StimulusItem]):
                 )
                 rows = {METRICS.name: metrics} | first_fixation_rows(maps, seen)
             with timer.stage("draw"):
-                row["picture_path"] = self._files.add(
-                    data, PurePosixPath(item.location).suffix.lower()
-                )
+                row["picture_path"] = self._files.add(data, PurePosixPath(location).suffix.lower())
                 row |= {"width": truth.width, "height": truth.height} | self._draw(
                     image, maps, truth, seen
                 )
