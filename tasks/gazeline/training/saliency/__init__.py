@@ -104,9 +104,7 @@ def distil(
     read = functools.lru_cache(PICTURES_KEPT)(lambda path: decode_image(files.read(path), path))
     student = Student(pretrained=True)
 
-    def taught(
-        teacher: Teacher, among: Sequence[Example], share: float, rate: float, task: str
-    ) -> bytes:
+    def taught(teacher: Teacher, among: Sequence[Example], rate: float, task: str) -> bytes:
         def any_picture(own: Generator, upright: bool) -> Rgb:
             if pools and own.random() > STIMULUS_SHARE[kind]:
                 pool = pools[own.integers(len(pools))]
@@ -114,8 +112,7 @@ def distil(
             alike = [example for example in among if is_upright(example) == upright] or among
             return alike[int(own.integers(len(alike)))].image
 
-        steps = max(1, round(recipe.steps * share))
-        count = max(1, round(views * share / recipe.batch))
+        steps, count = max(1, recipe.steps // 2), max(1, round(views / 2 / recipe.batch))
         fresh = made_ahead(
             functools.partial(batch_of_views, any_picture, kind, recipe.batch), count, random
         )
@@ -127,11 +124,11 @@ def distil(
         return student.as_onnx(ModelCard(AREA_PX, decay, _fingerprints(among)))
 
     task = "Training without the held-out stimuli"
-    trial = taught(teachers[0], known, 0.7, DISTILLING_RATE, task)
+    trial = taught(teachers[0], known, DISTILLING_RATE, task)
     held_out = set(map(id, unseen))
     scores += [replace(own, model="teacher") for own in scores if id(own.example) in held_out]
     scores += _scores("new", Network(trial, "The new model").predict, unseen)
-    last = taught(teachers[-1], examples, 0.3, DISTILLING_RATE / 3, "Training on all stimuli")
+    last = taught(teachers[-1], examples, DISTILLING_RATE / 2, "Training on all stimuli")
     return Trained(last, trial, scores)
 
 
