@@ -86,3 +86,23 @@ def test_fixations_never_overlap_nor_leave_their_samples(rows, method):
     found = detect_fixations(samples, SCREEN, method=method)
     assert (np.diff(found["start_ms", "end_ms"].to_numpy().ravel()) >= 0).all()
     assert found["x"].is_between(1, 400).all()
+
+
+@pytest.mark.parametrize("noise_px", [2, 4, 6])
+def test_slow_noisy_reading_is_many_fixations(noise_px):
+    random = np.random.default_rng(0)
+    x = np.tile(np.arange(300, 1300, 25), 2).repeat(15)
+    gaze = {"time_ms": np.arange(len(x)) / 0.06, "x": random.normal(x, noise_px)}
+    found = detect_fixations(
+        pl.DataFrame(gaze | {"y": random.normal(x * 0 + 300, noise_px)}), SCREEN
+    )
+    assert 40 <= len(found) <= 85
+    assert (found["end_ms"] - found["start_ms"]).max() < 1300
+
+
+def test_smooth_pursuit_stays_one_fixation():
+    time_ms, noise = np.arange(0, 3000, 5), np.random.default_rng(0).normal(0, 1, (2, 600))
+    gaze = pl.DataFrame(
+        {"time_ms": time_ms, "x": 300 + time_ms / 12 + noise[0], "y": 300 + noise[1]}
+    )
+    assert len(detect_fixations(gaze, SCREEN)) == 1

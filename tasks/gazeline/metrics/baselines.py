@@ -19,6 +19,7 @@ from gazeline.metrics.scores import (
 PRIOR_CELLS = 128
 PRIOR_SIGMA = 0.04  # of each side
 PRIOR_FLOOR = 0.01  # the share that is spread evenly, so that no place is impossible
+MOST_VIEWERS = 100  # Of more, so many are predicted, each from all the others.
 HUMAN_PRIOR_SHARE = 0.2  # A few people's fixations leave most of a picture impossible.
 
 
@@ -40,9 +41,16 @@ def human_scores(truth: GroundTruth, viewers: NDArray[np.int64]) -> Scores:
     CC, KL and SIM are None: one viewer's map is far sparser than the one that models are held to.
     """
     each, weights = [], []
-    for viewer in np.unique(viewers) if len(np.unique(viewers)) > 1 else ():
+    every = np.unique(viewers)
+    size = truth.width, truth.height, truth.sigma_px
+    whole = fixation_map(truth.points, *size) if len(every) > MOST_VIEWERS else None
+    chosen = np.linspace(0, len(every) - 1, min(len(every), MOST_VIEWERS)).round().astype(int)
+    for viewer in every[chosen] if len(every) > 1 else ():
         own = viewers == viewer
-        others = fixation_map(truth.points[~own], truth.width, truth.height, truth.sigma_px)
+        if whole is None:
+            others = fixation_map(truth.points[~own], *size)
+        else:
+            others = np.maximum(whole - fixation_map(truth.points[own], *size), 0)
         alone = replace(truth, points=truth.points[own])
         baseline = truth.baseline_at_fixations[own]
         density = others.ravel()[alone.pixels] / others.sum()

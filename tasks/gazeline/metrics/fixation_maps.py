@@ -1,5 +1,6 @@
 """Fixations as pixels, and as a map of measured attention."""
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ Points = NDArray[np.float64]
 Map = NDArray[np.float32]
 
 TRUNCATE_SIGMAS = 4  # as in SciPy's gaussian_filter
+MOST_PRODUCTS = 3  # times the pixels. Beyond that, as on a tall page, filtering is quicker.
 
 
 def on_image(points: Points, width: int, height: int) -> NDArray[np.bool_]:
@@ -31,6 +33,13 @@ def fixation_map(points: Points, width: int, height: int, sigma_px: float = SIGM
     """
     columns, column_of = np.unique(points[:, 0].astype(np.int64), return_inverse=True)
     rows, row_of = np.unique(points[:, 1].astype(np.int64), return_inverse=True)
+    if len(rows) * height + len(columns) * width > MOST_PRODUCTS * width * height:
+        dots = np.bincount(pixels_of(points, width), minlength=width * height).astype(np.float32)
+        side = 2 * int(TRUNCATE_SIGMAS * sigma_px + 0.5) + 1
+        blur = cv2.GaussianBlur(
+            dots.reshape(height, width), (side, side), sigma_px, borderType=cv2.BORDER_REFLECT
+        )
+        return np.asarray(blur, np.float32)
     counts = np.zeros((len(rows), len(columns)), np.float32)
     np.add.at(counts, (row_of, column_of), 1)
     down, across = _bumps(rows, height, sigma_px).T, _bumps(columns, width, sigma_px)

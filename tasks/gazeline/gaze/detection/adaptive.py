@@ -27,6 +27,10 @@ DISPLACED = 3.2  # times the noise in place
 HIDDEN = 3.4  # A saccade that noise hides must shift the mean place by this much.
 HIDDEN_BETWEEN_MS = 65
 NOISY = 3.9  # times the smallest saccade
+STEP, STEP_WITHIN_MS = 1.5, 400
+"""In clean gaze, a rest that lasts longer splits at a step of so many smallest saccades."""
+STAIRS = 3  # The halves must then lie so many steps apart, which microsaccades never bring.
+ABRUPT = 2  # times what an even drift would give
 SMALLEST_SACCADE_DEG = 0.15
 SMALLEST_SACCADE_OF_RANGE = 0.006  # where degrees are unknown
 PAUSE_MS = 3.9  # A movement may pause this long, as at the turn of an overshoot.
@@ -64,9 +68,12 @@ def adaptive(signal: Signal) -> Runs:
     starts, ends = bridged((np.r_[starts, before], np.r_[ends, after]), 0)
     # Step i leads from sample i to the next, so a fixation includes the sample before a movement.
     rests = np.r_[0, ends].clip(0, count), np.r_[starts + 1, count].clip(0, count)
-    # In clean gaze no saccade can hide, and what drifts is pursuit, or the head turning.
-    shift = np.where(HIDDEN * scatter > NOISY * smallest, HIDDEN * scatter, np.inf)
-    return _split_at_hidden_saccades(rests, sums, shift, signal.samples_in(HIDDEN_BETWEEN_MS))
+    # In clean gaze, what drifts is pursuit, or the head turning. Only a step is a saccade there.
+    is_noisy = HIDDEN * scatter > NOISY * smallest
+    shift = np.where(is_noisy, HIDDEN * scatter, np.inf)
+    return _split_at_hidden_saccades(
+        rests, sums, shift, np.maximum(2 * scatter, STEP * smallest), signal
+    )
 
 
 def _saccades(moves: Runs, sums: Floats, speed: Floats, least: Floats, signal: Signal) -> Runs:
@@ -87,12 +94,19 @@ def _saccades(moves: Runs, sums: Floats, speed: Floats, least: Floats, signal: S
     return starts, ends
 
 
-def _split_at_hidden_saccades(rests: Runs, sums: Floats, shift: Floats, margin: int) -> Runs:
-    """Binary segmentation: split where the means of the two sides differ most, if by enough."""
-    margin, (starts, ends) = max(margin, 2), rests
+def _split_at_hidden_saccades(
+    rests: Runs, sums: Floats, shift: Floats, step: Floats, signal: Signal
+) -> Runs:
+    """Binary segmentation: split where the means of the two sides differ most, if by enough.
+
+    For each sample, `shift` is enough between the whole sides, and `step` between their near ends.
+    """
+    margin, (starts, ends) = max(signal.samples_in(HIDDEN_BETWEEN_MS), 2), rests
     done_starts, done_ends = [starts[:0]], [ends[:0]]
     while len(starts):
-        candidate = (ends - starts > 2 * margin) & np.isfinite(shift[(starts + ends - 1) // 2])
+        is_long = ends - starts > signal.samples_in(STEP_WITHIN_MS)
+        is_noisy = np.isfinite(shift[(starts + ends - 1) // 2])
+        candidate = (ends - starts > 2 * margin) & (is_noisy | is_long)
         done_starts.append(starts[~candidate])
         done_ends.append(ends[~candidate])
         starts, ends = starts[candidate], ends[candidate]
@@ -107,10 +121,14 @@ def _split_at_hidden_saccades(rests: Runs, sums: Floats, shift: Floats, margin: 
         evidence = apart**2 * before * after
         is_best = evidence == reduced(np.maximum, evidence, (offsets, offsets + counts))[run]
         best = np.flatnonzero(is_best)[np.unique(run[is_best], return_index=True)[1]]
-        splits = apart[best] > shift[cut[best]]
+        at = cut[best]
+        jump = distances(sums[:, at + margin] - 2 * sums[:, at] + sums[:, at - margin]) / margin
+        drift = apart[best] * 2 * margin / (ends - starts)
+        is_step = (jump > np.maximum(step[at], ABRUPT * drift)) & (apart[best] > STAIRS * step[at])
+        splits = (apart[best] > shift[at]) | (is_step & is_long[candidate])
         done_starts.append(starts[~splits])
         done_ends.append(ends[~splits])
-        cuts = cut[best][splits]
+        cuts = at[splits]
         starts, ends = np.r_[starts[splits], cuts], np.r_[cuts, ends[splits]]
     return np.sort(np.concatenate(done_starts)), np.sort(np.concatenate(done_ends))
 

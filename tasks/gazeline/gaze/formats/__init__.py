@@ -10,6 +10,7 @@ from gazeline.gaze.formats import (
     bids,
     dataviewer,
     eyelink_asc,
+    eyelink_edf,
     gazepoint,
     jspsych,
     neon,
@@ -26,6 +27,7 @@ from gazeline.gaze.participants import name_participant
 
 WITHOUT_HEADER = {
     "pupil_neon": (neon.is_recording, neon.read_recording),
+    "eyelink_edf": (eyelink_edf.is_edf, eyelink_edf.read_edf),
     "eyelink_asc": (eyelink_asc.is_asc, eyelink_asc.read_asc),
     "tobii_glasses3": (tobii_glasses.is_gazedata, tobii_glasses.read_gazedata),
     "tobii_glasses2": (tobii_glasses.is_livedata, tobii_glasses.read_livedata),
@@ -88,8 +90,6 @@ def _reader(export: Export) -> Iterator[pl.DataFrame]:
 
 
 def _why_unknown(head: bytes, mapped: list[str]) -> str:
-    if head.startswith(b"SR_RESEARCH"):
-        return "it is a binary EDF file. Convert it with SR Research's edf2asc."
     if b"\0" in head:
         return "it is not text, xlsx or Parquet. If it is text, save it as UTF-8."
     if not head.strip():

@@ -41,7 +41,7 @@ def is_asc(source: Source) -> bool:
 
 
 def read_asc(export: Export) -> Iterator[pl.DataFrame]:
-    state = _State(export)
+    state = Trials(export)
     for block in export.source.blocks():
         text = np.frombuffer(block, np.uint8)
         starts = np.r_[0, np.flatnonzero(text == ord("\n")) + 1]
@@ -61,8 +61,7 @@ def read_asc(export: Export) -> Iterator[pl.DataFrame]:
                 pieces.append(block[since:start])
                 spans.append((state.current(), state.binocular, line - done))
             if read:
-                with suppress(ValueError, IndexError):  # A line that was cut off says nothing.
-                    state.read(block[start:end].decode(errors="replace"))
+                state.read(block[start:end].decode(errors="replace"))
             done, since = line + 1, end
         export.add_events(pl.DataFrame(state.events, EVENT_SCHEMA, orient="row"))
         state.events.clear()
@@ -93,7 +92,9 @@ def _samples(pieces: list[bytes], spans: Any) -> pl.DataFrame:
     return merge_eyes(rows)
 
 
-class _State:
+class Trials:
+    """Follows the lines that are no samples, and says which viewing the next sample is in."""
+
     def __init__(self, export: Export) -> None:
         bare = _BARE_SAMPLE.match(export.source.head)
         self.binocular = bool(bare and len(bare[2]) == 5)
@@ -117,6 +118,10 @@ class _State:
         return self._open
 
     def read(self, line: str) -> None:
+        with suppress(ValueError, IndexError):  # A line that was cut off says nothing.
+            self._read(line)
+
+    def _read(self, line: str) -> None:
         word, *rest = line.split()
         if word in _EVENTS:
             self._event(_EVENTS[word], rest)
