@@ -26,6 +26,7 @@ class Camera:
     def __init__(self, tab: Tab, visit: Visit, settler: Settler) -> None:
         self.has_banner = False
         self.unseen: dict[str, str] = {}
+        self.pinned: list[list[int]] | None = None
         self._tab, self._visit, self._options, self._settler = tab, visit, visit.options, settler
 
     async def screens(
@@ -39,6 +40,8 @@ class Camera:
         self.unseen = {}
         await self.clear_view()
         if is_whole:
+            await self.conceal()
+            self.pinned = await tab.run("pinnedBoxes")
             await tab.run("startScrolling")
         while True:
             await self.conceal()

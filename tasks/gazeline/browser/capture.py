@@ -208,6 +208,7 @@ class PageCapture:
             script_errors=evidence.script_errors,
             template=content["template"],
             is_lively=self._settler.is_lively,
+            pinned=self._camera.pinned,
             unseen=self._camera.unseen,
             links=dict.fromkeys(links, ""),
             is_local=visit.wants_links and await tab.proxy.is_local(),

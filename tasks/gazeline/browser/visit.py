@@ -112,6 +112,7 @@ class Capture:
     """Each link as it is, and without its secrets."""
     template: str = ""
     is_lively: bool = False
+    pinned: list[list[int]] | None = None
     unseen: dict[str, str] = field(default_factory=dict, repr=False)
     """What lies on the screen `covered` or `invisible`, by its words or else its slot."""
     is_local: bool = False

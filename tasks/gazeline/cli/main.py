@@ -16,6 +16,7 @@ from gazeline.cli.dashboard import dashboard
 from gazeline.cli.demo import demo
 from gazeline.cli.detectors import detectors
 from gazeline.cli.doctor import doctor
+from gazeline.cli.figures import figures
 from gazeline.cli.options import with_flags
 from gazeline.cli.pipelines import command_for
 from gazeline.cli.prune import prune
@@ -43,7 +44,7 @@ def _app(words: Container[str]) -> typer.Typer:
     app.command()(with_flags(compare, (own for own in of_pages if own.name not in SET_BY_COMPARE)))
     for_retry = (own for own in of_pages if own.group == "Running" or own.name == "timeout_s")
     app.command()(with_flags(retry, for_retry))
-    for other in (approve, dashboard, detectors, report, prune, demo, doctor):
+    for other in (approve, dashboard, detectors, figures, report, prune, demo, doctor):
         app.command()(other)
     app.add_typer(train, name="train")
     app.callback()(gazeline)

@@ -6,16 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazeline.cli.outputs import refuse_foreign, write_output
-from gazeline.errors import GazelineError, InputError, ItemError
+from gazeline.cli.outputs import PDF_MARK, printed, refuse_foreign, write_output
+from gazeline.errors import InputError
 from gazeline.terminal import say
 
 if TYPE_CHECKING:
     from gazeline.pipelines.pages.review import Review
     from gazeline.pipelines.pages.settings import PagesSettings
-
-PRINT_WITHIN_S = 120
-_PDF_MARK = b"%Gazeline design review\n"  # A comment, which may follow a PDF's last line.
 
 
 def report_paths(files: Sequence[str]) -> list[Path]:
@@ -36,6 +33,7 @@ def report_paths(files: Sequence[str]) -> list[Path]:
 def write_reports(
     paths: Sequence[Path], reviews: list[Review], title: str, settings: PagesSettings
 ) -> None:
+    from gazeline.browser.browser import Browser
     from gazeline.pipelines.pages.review import review_html, review_table
     from gazeline.store.exports import as_csv
 
@@ -43,22 +41,12 @@ def write_reports(
         if path.suffix.lower() == ".csv":
             data = as_csv(review_table(reviews))
         elif path.suffix.lower() == ".pdf":
-            data = _printed(review_html(reviews, title), settings) + _PDF_MARK
+            with closing(Browser(settings.browser, settings.sandbox)) as browser:
+                data = printed(review_html(reviews, title), browser)
         else:
             data = review_html(reviews, title).encode()
         write_output(path, data, _is_own)
         say(f"Review: {path}")
-
-
-def _printed(html: str, settings: PagesSettings) -> bytes:
-    from gazeline.browser.browser import Browser
-    from gazeline.browser.documents import print_pdf
-
-    with closing(Browser(settings.browser, settings.sandbox)) as browser:
-        try:
-            return browser.make(lambda devtools: print_pdf(devtools, html), PRINT_WITHIN_S)
-        except ItemError as failure:
-            raise GazelineError(f"The PDF could not be made. {failure}") from None
 
 
 def _is_own(data: bytes) -> bool:
@@ -67,6 +55,6 @@ def _is_own(data: bytes) -> bool:
     heading = data[:1000].partition(b"\n")[0].replace(b'"', b"")
     return (
         b'<meta name="generator" content="Gazeline design review">' in data[:200]
-        or data.endswith(_PDF_MARK)
+        or data.endswith(PDF_MARK)
         or heading == ("\ufeff" + ",".join(COLUMNS)).encode()
     )

@@ -14,10 +14,12 @@ Estimate = tuple[float, float | None, float | None]
 """A value, and the ends of its interval."""
 
 
-def interval_chart(title: str, rows: Mapping[str, Estimate], muted: Sequence[str] = ()) -> str:
+def interval_chart(
+    title: str, rows: Mapping[str, Estimate], muted: Sequence[str] = (), form: str = ".3f"
+) -> str:
     """A dot with its interval on each line."""
     left, right, bottom = 100, 270, 34 + 24 * len(rows)
-    ticks = _ticks([end for row in rows.values() for end in row if end is not None], 3)
+    ticks = round_ticks([end for row in rows.values() for end in row if end is not None], 3)
     parts = [text(0, 14, title, INK, "start", weight=600)]
     for tick in ticks:
         x = np.interp(tick, ticks[[0, -1]], (left, right))
@@ -30,7 +32,7 @@ def interval_chart(title: str, rows: Mapping[str, Estimate], muted: Sequence[str
             text(left - 10, y + 4, name if len(name) < 15 else f"{name[:13]}…", INK, "end"),
             line(start, y, end, y, colour, 2),
             dot(x, y, colour),
-            text(320, y + 4, f"{value:.3f}", INK, "end"),
+            text(320, y + 4, format(value, form), INK, "end"),
         ]
     return svg(title, 324, bottom + 20, parts)
 
@@ -41,7 +43,7 @@ def line_chart(title: str, across: str, series: Mapping[str, Mapping[int, Estima
     places = sorted({place for points in series.values() for place in points})
     estimates = (estimate for points in series.values() for estimate in points.values())
     values = [end for estimate in estimates for end in estimate if end is not None]
-    ticks, span = _ticks(values, 4), (places[0] - 0.4, places[-1] + 0.4)
+    ticks, span = round_ticks(values, 4), (places[0] - 0.4, places[-1] + 0.4)
     parts = [text(0, 14, title, INK, "start", weight=600), text((left + right) / 2, 264, across)]
     for tick in ticks:
         y = np.interp(tick, ticks[[0, -1]], (bottom, top))
@@ -87,7 +89,7 @@ def history_chart(nights: pl.DataFrame) -> str:
     times, shares = nights["night"].dt.epoch("ms").to_numpy(), nights["attention_share"]
     across, ticks = (
         np.interp(times, times[[0, -1]], (left, right)),
-        _ticks([0, *shares.drop_nulls()], 3),
+        round_ticks([0, *shares.drop_nulls()], 3),
     )
     down = np.interp(shares.fill_null(0).to_numpy(), ticks[[0, -1]], (bottom, top))
     parts, labelled_x = [], -math.inf
@@ -123,7 +125,7 @@ def bar_chart(title: str, values: Mapping[str, float], form: str) -> str:
     return svg(title, 500, 26 * len(values) + 4, parts)
 
 
-def _ticks(values: Sequence[float], about: int) -> np.ndarray:
+def round_ticks(values: Sequence[float], about: int) -> np.ndarray:
     """Round numbers that span the values."""
     low, high = min(values), max(values)
     rough = (high - low or abs(high) or 1) / about

@@ -14,13 +14,20 @@ _COLOURS = (*_COLD, (250, 225, 50), (250, 135, 30), (225, 25, 45))
 _OPACITIES = (0, 0.16, 0.36, 0.5, 0.58, 0.64)
 
 
-def levels(saliency: NDArray[np.float32]) -> Levels:
-    """The map scaled to a maximum of 255."""
-    return np.asarray(cv2.convertScaleAbs(saliency, alpha=255 / float(saliency.max())))
+def levels(saliency: NDArray[np.float32], peak: float | None = None) -> Levels:
+    """The map scaled so that its maximum, or else `peak`, is 255."""
+    return np.asarray(cv2.convertScaleAbs(saliency, alpha=255 / float(peak or saliency.max())))
 
 
-def heatmap(image: Rgb, saliency: NDArray[np.float32]) -> Rgb:
-    return tint(image, levels(saliency), np.interp(np.arange(256), _STOPS, _OPACITIES))
+def heatmap(image: Rgb, saliency: NDArray[np.float32], peak: float | None = None) -> Rgb:
+    return tint(image, levels(saliency, peak), np.interp(np.arange(256), _STOPS, _OPACITIES))
+
+
+def heat_colours() -> list[tuple[float, tuple[int, ...]]]:
+    """For shares of the peak, the colour that a heat map has on white."""
+    ramp = np.linspace(0, 1, 18, dtype=np.float32)
+    colours = heatmap(np.full((1, len(ramp), 3), 255, np.uint8), ramp[None])[0].tolist()
+    return list(zip(ramp.tolist(), map(tuple, colours), strict=True))
 
 
 def tint(image: Rgb, level: Levels, opacity: NDArray[np.float64]) -> Rgb:

@@ -1,5 +1,6 @@
 """The pieces and colours of our SVG charts."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
@@ -13,6 +14,15 @@ def svg(title: str, width: int, height: int, parts: list[str]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" '
         f'aria-label="{escape(title)}" font-family="system-ui, sans-serif" font-size="12" {MARK}>'
         f"{''.join(parts)}</svg>"
+    )
+
+
+def on_its_own_page(drawing: str) -> str:
+    """HTML whose paper has the drawing's size."""
+    width, height = re.findall(r'viewBox="0 0 (\d+) (\d+)"', drawing)[0]
+    size = f"@page {{ size: {width}px {height}px; margin: 0 }}"
+    return (
+        f"<style>{size} body {{ margin: 0 }} svg {{ position: fixed; inset: 0 }}</style>{drawing}"
     )
 
 

@@ -27,8 +27,8 @@ SAMPLE = ("time_ms", "x", "y", "pupil")
 SENTINELS = (-999, -9999, 9999, -32768, 1e8)  # The last two are EyeLink's own.
 VARIABLE = "variable:"
 """How the name of a column begins that holds a trial variable."""
-CORNER = ("left", "top")
-"""Optional columns: how far the stimulus is from where `Shown` has it, as after scrolling."""
+CORNER = ("left", "top", "scroll")
+"""Optional columns: how far the stimulus is from where `Shown` has it, and how far it is scrolled."""
 _NUMBERS = dict.fromkeys(
     ("start_ms", "end_ms", "x", "y", "end_x", "end_y", *CORNER, "pupil"), pl.Float64
 )
@@ -62,6 +62,8 @@ class Viewing:
     """Where the vendor's events have another unit than the samples."""
     screen: Screen | None = None
     px_per_deg: float | None = None
+    window_px: float | None = None
+    """The width of the browser's view of a page."""
     declared_hz: float | None = None
     shown: Shown | None = None
     ordered: bool = True

@@ -40,3 +40,18 @@ def looks_by_trial(hits: pl.DataFrame, trial: list[str]) -> pl.DataFrame:
         first_fixation_ms=pl.col("dwell_ms").first(),
         first_pass_ms=pl.when(first_pass.count() > 0).then(first_pass.sum()),
     )
+
+
+def transitions(hits: pl.DataFrame, trial: list[str]) -> pl.DataFrame:
+    """How often the eye went from one region to another, with any fixations outside them between.
+
+    A fixation is on the smallest `area` that holds it.
+    """
+    return (
+        hits.sort("point", "area", maintain_order=True)
+        .unique("point", keep="first", maintain_order=True)
+        .with_columns(from_region=pl.col("region").shift().over(trial), to_region="region")
+        .filter(pl.col("from_region") != pl.col("to_region"))
+        .group_by(*trial, "from_region", "to_region", maintain_order=True)
+        .agg(pl.col("participant").first(), count=pl.len())
+    )

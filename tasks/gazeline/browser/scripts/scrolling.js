@@ -113,6 +113,20 @@ function pinned() {
   });
 }
 
+// For each bar that stays in view: its box, the scrolling at which it starts to follow, and how far.
+function pinnedBoxes() {
+  const [view, pageHeight] = [viewport(), document.documentElement.scrollHeight];
+  const boxes = pinned().flatMap(([element, position]) => {
+    const [box, share] = [element.getBoundingClientRect(), shareOfView(element, view)];
+    const sticksAt = position === "fixed" ? box.top : parseFloat(getComputedStyle(element).top);
+    const isBehind = parseInt(getComputedStyle(element).zIndex) < 0;
+    if (!share || share > LARGE || isBehind || Number.isNaN(sticksAt) || !isVisible(element)) return [];
+    const room = position === "fixed" ? pageHeight : element.parentElement.getBoundingClientRect().bottom - box.bottom;
+    return [[box.left, box.top, box.width, box.height, box.top - sticksAt, Math.max(0, room)]];
+  });
+  return boxes.slice(0, 20).map((own) => own.map((value) => Math.round(value * view.zoom)));
+}
+
 // What follows the reader down the page belongs to the first screenful only. A large element stays
 // if it is the page itself: a backdrop, a wrapper that a script moves, or a section that is pinned.
 function unpin() {

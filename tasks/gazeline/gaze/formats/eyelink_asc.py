@@ -159,7 +159,7 @@ class Trials:
         count = {"fixation": 2, "saccade": 4, "blink": 0}[kind]
         places = [None if field == "." else float(field) for field in fields[4 : 4 + count]]
         times = float(fields[1]), float(fields[2])
-        padding = [None] * (7 - len(places))
+        padding = [None] * (8 - len(places))
         self.events.append((self.current(), kind, _EYES.get(fields[0]), *times, *places, *padding))
 
     def _message(self, time_ms: float, text: str) -> None:

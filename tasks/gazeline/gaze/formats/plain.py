@@ -65,7 +65,7 @@ def read_plain(export: Export, sheet: Sheet, like: Viewing | None = None) -> Ite
         rows = units.from_the_top_left(export, _gaze(export, rows, invalid, holds_samples), unit)
         if "scroll_x" in rows or "scroll_y" in rows:
             left, top = (-pl.coalesce(pl.col(f"^scroll_{axis}$"), 0.0) for axis in "xy")
-            return rows.with_columns(left=left, top=top)
+            return rows.with_columns(left=left, top=top, scroll=-top)
         return rows
 
     if not holds_samples:

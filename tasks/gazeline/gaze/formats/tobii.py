@@ -41,6 +41,7 @@ _COLUMNS = {
     **{f"fixation_{axis}": f"fixationpoint{axis}{_PX}" for axis in "xy"},
     **{f"fixation_on_media_{a}": f"fixationpoint{a}mcspx mappedfixationpoint{a}" for a in "xy"},
     **{f"screen_{side}": f"recordingresolution{side}(px)?" for side in ("width", "height")},
+    "window": f"viewportwidth{_PX}",
     "resolution": "recordingresolution",
     "left_x_mm": "gazepointleftx(dacs|adcs)mm",
     "distance_mm": "eyepos(ition)?leftz(dacs|adcs)mm",
@@ -151,6 +152,8 @@ def _with_corner(rows: pl.DataFrame) -> pl.DataFrame:
             ways.append(pl.col(f"media_{axis}"))
         if ways:
             corner[name] = pl.coalesce(ways).forward_fill().backward_fill().over("viewing")
+    if "scroll_y" in rows and "top" in corner:
+        corner["scroll"] = pl.col("scroll_y").forward_fill().backward_fill().over("viewing")
     return rows.with_columns(**corner)
 
 
@@ -167,6 +170,7 @@ def _describe(viewing: Viewing, rows: pl.DataFrame) -> None:
         width, height = (
             None if is_page else first.get(f"media_{side}") for side in ("width", "height")
         )
+        viewing.window_px = first.get("window") or (first.get("media_width") if is_page else None)
         viewing.shown = Shown(0, 0, width or None, height or None)
     if {"left_x", "left_x_mm", "distance_mm"} <= first.keys():
         seen = rows.filter(pl.col("left_x_mm") > 20, pl.col("distance_mm") > 0)

@@ -24,8 +24,7 @@ def aggregate(request: Request[GazeSettings]) -> Iterator[Rows]:
     run = request.run
     if means := list(metric_means(run)):
         yield {METRICS.name: pl.DataFrame(means, infer_schema_length=None)}
-    if request.settings.by and (groups := group_rows(run, request.settings.by)):
-        yield groups
+    yield from filter(None, group_rows(run, request.settings))
     tests = list(_top_matches(run))
     if chunks := list(fixation_saliency(run)):
         saliency = pl.concat(chunks)

@@ -1,6 +1,7 @@
 """The rows that one export gives, from its viewings, events and tallies."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -14,7 +15,10 @@ from gazeline.store.parts import Rows
 from gazeline.store.table import Table
 
 LOOKS = "_looks"
-"""For the next round: the included fixations on each stimulus, and a row for a trial with none."""
+"""For the next round: the included fixations on each stimulus, and a row for a trial with none.
+
+With `interest_areas`, each of those has a row too, in the column `area`.
+"""
 LOOK_COUNTS = "_look_counts"
 """How many of those rows each stimulus has."""
 TRIAL_KEY = ["recording_id", "trial_index"]
@@ -25,6 +29,7 @@ def file_rows(
     events: pl.DataFrame,
     tallies: pl.DataFrame,
     logged: dict[Table, pl.DataFrame],
+    areas_of: Callable[[pl.DataFrame], pl.DataFrame] | None,
     facts: dict[str, Any],
     settings: GazeSettings,
 ) -> Rows:
@@ -58,7 +63,7 @@ def file_rows(
         table: own.join(keys, "viewing", maintain_order="left") for table, own in logged.items()
     }
     return {table.name: table.select(own) for table, own in rows.items()} | {
-        LOOKS: _looks(trials, fixations)
+        LOOKS: _looks(trials, fixations, areas_of and areas_of(trials))
     }
 
 
@@ -137,18 +142,33 @@ def _in_window(fixations: pl.DataFrame, settings: GazeSettings) -> pl.DataFrame:
     inside = (start < last) & ((start >= first) | (end > first).fill_null(False))
     return fixations.with_columns(
         since_onset_ms=start,
+        dwell_from_ms=start.clip(first),
         dwell_ms=(end.clip(upper_bound=last) - start.clip(first)).clip(0),
         included=inside.fill_null(True) & col("excluded").is_null(),
     )
 
 
-def _looks(trials: pl.DataFrame, fixations: pl.DataFrame) -> pl.DataFrame:
+def _looks(
+    trials: pl.DataFrame, fixations: pl.DataFrame, areas: pl.DataFrame | None
+) -> pl.DataFrame:
     order = pl.when("ordered").then(pl.int_range(1, pl.len() + 1).over("viewing"))
-    columns = [*TRIAL_KEY, "fixation", "since_onset_ms", "dwell_ms", "x", "y", "on_stimulus"]
+    columns = [*TRIAL_KEY, "fixation", "since_onset_ms", "dwell_from_ms", "dwell_ms"]
+    columns += ["x", "y", "on_stimulus"]
     own = fixations.filter("included").select(columns, order=order)
     viewer = pl.coalesce("participant", "recording_id")
-    return (
-        trials.filter(col("excluded").is_null(), col("stimulus").is_not_null())
-        .select(*TRIAL_KEY, "participant", "stimulus", "problem", "width", "height", viewer=viewer)
-        .join(own, TRIAL_KEY, "left", maintain_order="left_right")
+    about = trials.filter(col("excluded").is_null(), col("stimulus").is_not_null()).select(
+        *TRIAL_KEY,
+        "viewing",
+        "participant",
+        "stimulus",
+        "problem",
+        "width",
+        "height",
+        viewer=viewer,
     )
+    rows = about.join(own, TRIAL_KEY, "left", maintain_order="left_right")
+    if areas is not None:
+        rows = pl.concat(
+            [rows, about.join(areas, "viewing", maintain_order="right")], how="diagonal"
+        )
+    return rows.drop("viewing")

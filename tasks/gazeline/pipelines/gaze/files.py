@@ -14,6 +14,7 @@ from gazeline.gaze.placement import Placement, Size, place
 from gazeline.gaze.scale import Scale
 from gazeline.gaze.source import Source
 from gazeline.inputs.images import image_size
+from gazeline.pipelines.gaze.areas import area_rows
 from gazeline.pipelines.gaze.catalogue import Catalogue
 from gazeline.pipelines.gaze.conditions import (
     message_rows,
@@ -24,6 +25,7 @@ from gazeline.pipelines.gaze.conditions import (
 from gazeline.pipelines.gaze.events import read_events
 from gazeline.pipelines.gaze.file_rows import LOOK_COUNTS, LOOKS, file_rows
 from gazeline.pipelines.gaze.items import FileItem
+from gazeline.pipelines.gaze.pinned import off_pinned
 from gazeline.pipelines.gaze.plan_files import plan_files
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.gaze.tables import MESSAGES, TRIAL_VARIABLES
@@ -98,8 +100,12 @@ class FileProcessor(Processor[FileItem]):
                 MESSAGES: message_rows(export.viewings),
             }
             viewings = viewings.with_row_index("viewing")
-            rows = file_rows(viewings, events, tallies, logged, facts, settings)
+            events = off_pinned(events, viewings, self._catalogue)
+            areas_of = functools.partial(area_rows, export) if settings.interest_areas else None
+            rows = file_rows(viewings, events, tallies, logged, areas_of, facts, settings)
         own = rows.pop(LOOKS).with_columns(marked=item.is_marks)
+        if settings.interest_areas and not (item.is_marks or own["area"].count()):
+            raise export.error("it has no IAREA messages in any trial that is analysed.")
         looks = {LOOKS: own, LOOK_COUNTS: own["stimulus"].value_counts()}
         return looks if item.is_marks else rows | (looks if settings.has_stimuli else {})
 
@@ -113,10 +119,14 @@ class FileProcessor(Processor[FileItem]):
         stimulus = viewing.stimulus and for_display(viewing.stimulus)
         problem, size, placement = None, None, None
         try:
-            if picture := self._catalogue.find(stimulus) if stimulus else None:
+            window_px, fit = viewing.window_px or (screen and screen.width_px), settings.fit
+            if picture := self._catalogue.find(stimulus, window_px) if stimulus else None:
                 stimulus, size = picture.name, self._size_of(picture.location)
-            if picture or (stimulus and settings.regions):
-                placement = place(unit, screen, viewing.shown, settings.fit, size)
+                if picture.page_id and not fit:
+                    picture.check_width(window_px)
+                    fit = "top_left" if screen else None
+            if picture or (stimulus and (settings.regions or settings.interest_areas)):
+                placement = place(unit, screen, viewing.shown, fit, size)
         except InputError as error:
             problem = f"{item.given}: {error}"
         return (

@@ -5,7 +5,7 @@ Each participant counts once in a group, by their mean over its trials.
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -16,9 +16,11 @@ from gazeline.errors import InputError
 from gazeline.pipelines.gaze.file_rows import TRIAL_KEY
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.gaze.tables import (
+    REGION_BINS,
     REGION_CONTRASTS,
     REGION_GROUPS,
     REGION_TRIALS,
+    TIME_COURSES,
     TRIAL_VARIABLES,
 )
 from gazeline.store.parts import Rows
@@ -29,18 +31,61 @@ from gazeline.store.run import Run
 MEASURES = ["dwell_ms", "fixation_count", "time_to_first_fixation_ms", "first_fixation_ms"]
 MEASURES += ["first_pass_ms", "revisits"]
 MOST_GROUPS = 12
+_PUBLISHED = "The tables are published all the same."
 
 
-def group_rows(run: Run, name: str) -> Rows:
+def group_rows(run: Run, settings: GazeSettings) -> Iterator[Rows]:
     """Nothing if the variable gives no groups, or too many. `check_groups` then says so."""
+    groups = None
+    if settings.by:
+        chunks = staged_rows(run.in_round(0), TRIAL_VARIABLES.name)
+        groups = groups_in(chunks, settings.by)
+        if not 0 < groups["group"].n_unique() <= MOST_GROUPS:
+            return
+        yield _contrasted(run, groups)
+    if settings.bin_ms:
+        yield from _time_courses(run, groups)
+
+
+def groups_in(variables: Iterable[pl.DataFrame], name: str) -> pl.DataFrame:
+    """The `group` of each trial that has the variable."""
+    chunks = itertools.chain([TRIAL_VARIABLES.empty()], variables)
+    return pl.concat(
+        own.filter(name=name).select(
+            "recording_id", col("trial_index").cast(pl.Int64), group="value"
+        )
+        for own in chunks
+    )
+
+
+def _time_courses(run: Run, groups: pl.DataFrame | None) -> Iterator[Rows]:
+    from scipy import stats
+
+    bins = (own.with_columns(value="share") for own in staged_rows(run, REGION_BINS.name))
+    key = ["region", "group", "bin_start_ms"]
+    means = _participant_means(bins, groups, key).group_by(key, maintain_order=True)
+    rows = means.agg(
+        col("mean").mean(), participants=pl.len(), error=col("mean").std() / pl.len() ** 0.5
+    )
+    if len(rows):
+        reach = rows["error"] * stats.t.ppf(0.975, rows["participants"].to_numpy() - 1.0)
+        rows = rows.with_columns(low=col("mean") - reach, high=col("mean") + reach)
+        yield {TIME_COURSES.name: TIME_COURSES.select(rows)}
+
+
+def _contrasted(run: Run, trial_groups: pl.DataFrame) -> Rows:
     from scipy import stats  # It takes long to import.
 
-    chunks = (own.filter(name=name) for own in staged_rows(run.in_round(0), TRIAL_VARIABLES.name))
-    variable = pl.concat([TRIAL_VARIABLES.empty().drop("run_id"), *chunks], how="diagonal_relaxed")
-    if not 0 < variable["value"].n_unique() <= MOST_GROUPS:
-        return {}
+    index = [*TRIAL_KEY, "participant", "region"]
+    measures = (
+        own.with_columns(col(MEASURES).cast(pl.Float64)).unpivot(
+            MEASURES, index=index, variable_name="measure"
+        )
+        for own in staged_rows(run, REGION_TRIALS.name)
+    )
+    means = _participant_means(measures, trial_groups, ["region", "measure", "group"])
     groups, contrasts = [], []
-    for own in _participant_means(run, variable).partition_by("region", "measure"):
+    for own in means.partition_by("region", "measure"):
         about = {"region": own["region"][0], "measure": own["measure"][0]}
         each = {part["group"][0]: part for part in own.partition_by("group")}
         for group, part in each.items():
@@ -64,24 +109,24 @@ def group_rows(run: Run, name: str) -> Rows:
     }
 
 
-def _participant_means(run: Run, variable: pl.DataFrame) -> pl.DataFrame:
-    key = ["region", "measure", "group", "viewer"]
-    groups = variable.select(col("recording_id"), col("trial_index").cast(pl.Int64), group="value")
-
-    def sums() -> Iterator[pl.DataFrame]:
-        for trials in staged_rows(run, REGION_TRIALS.name):
-            rows = trials.cast({"trial_index": pl.Int64}).join(groups, TRIAL_KEY)
-            rows = rows.with_columns(
-                col(MEASURES).cast(pl.Float64), viewer=pl.coalesce("participant", "recording_id")
-            )
-            long = rows.unpivot(
-                MEASURES, index=["region", "group", "viewer"], variable_name="measure"
-            )
-            yield long.drop_nulls("value").group_by(key).agg(col("value").sum(), trials=pl.len())
-
-    if not (parts := list(sums())):
-        return pl.DataFrame(schema=[*key, "mean"])
-    totals = pl.concat(parts).group_by(key).sum().sort(key)
+def _participant_means(
+    chunks: Iterable[pl.DataFrame], groups: pl.DataFrame | None, key: list[str]
+) -> pl.DataFrame:
+    """The `mean` of each `viewer`'s `value`, within the key."""
+    key, sums = [*key, "viewer"], []
+    for rows in chunks:
+        rows = rows.with_columns(
+            col("trial_index").cast(pl.Int64), viewer=pl.coalesce("participant", "recording_id")
+        )
+        rows = (
+            rows.with_columns(group=pl.lit("all"))
+            if groups is None
+            else rows.join(groups, TRIAL_KEY)
+        )
+        sums.append(rows.drop_nulls("value").group_by(key).agg(col("value").sum(), trials=pl.len()))
+    if not sums:
+        return pl.DataFrame(schema=dict.fromkeys([*key, "mean"], pl.Float64))
+    totals = pl.concat(sums).group_by(key).sum().sort(key)
     return totals.with_columns(mean=col("value") / col("trials"))
 
 
@@ -95,15 +140,13 @@ def _interval(test: Any, *values: Any, **options: Any) -> dict[str, Any]:
 
 def check_groups(request: Request[GazeSettings]) -> None:
     name = request.settings.by
-    if not name or any(map(len, read_chunks(request.run, REGION_GROUPS))):
+    if not name:
         return
-    names = {
-        own for chunk in read_chunks(request.run, TRIAL_VARIABLES) for own in chunk["name"].unique()
-    }
-    known = f"The variables are {', '.join(sorted(names)[:20])}." if names else "They have none."
-    raise InputError(
-        f"{name} has over {MOST_GROUPS} values, or none on a trial with regions. The tables are "
-        "published all the same."
-        if name in names
-        else f"No trial has the variable {name}. {known} The tables are published all the same."
-    )
+    chunks = read_chunks(request.run, TRIAL_VARIABLES, ["name", "value"])
+    known = pl.concat([TRIAL_VARIABLES.empty()["name", "value"], *(own.unique() for own in chunks)])
+    count, names = known.filter(name=name)["value"].n_unique(), sorted(set(known["name"]))
+    if count > MOST_GROUPS:
+        raise InputError(f"{name} has {count:,} values; the limit is {MOST_GROUPS}. {_PUBLISHED}")
+    if not count:
+        others = f"The variables are {', '.join(names[:20])}." if names else "They have none."
+        raise InputError(f"No trial has the variable {name}. {others} {_PUBLISHED}")

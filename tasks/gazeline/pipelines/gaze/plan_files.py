@@ -14,11 +14,11 @@ from gazeline.gaze.source import Source
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.inputs.locations import absolute
+from gazeline.pipelines.gaze.areas import study_regions
 from gazeline.pipelines.gaze.catalogue import Catalogue
 from gazeline.pipelines.gaze.conditions import read_participants
 from gazeline.pipelines.gaze.items import FileItem
 from gazeline.pipelines.gaze.settings import GazeSettings
-from gazeline.regions.files import read_regions
 from gazeline.saliency.models import check_model
 from gazeline.store.content import digest
 
@@ -61,7 +61,7 @@ def plan_files(request: Request[GazeSettings]) -> Plan:
     if settings.participants:
         read_participants(Source(store.files, settings.participants))
     if settings.regions:
-        read_regions(store.files, settings.regions)
+        study_regions(store.files, settings.regions)
     found = exports_in(
         store.files, request.sources, (settings.regions, settings.marks, settings.participants)
     )

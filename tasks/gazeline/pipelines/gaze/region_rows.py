@@ -1,5 +1,7 @@
 """The looks at the regions of one stimulus, and how many of people's choices rank high."""
 
+from typing import Any
+
 import polars as pl
 from polars import col
 
@@ -7,12 +9,23 @@ from gazeline.elements.ranking import attention_scores
 from gazeline.engine.items import to_frame
 from gazeline.metrics.scores import Values, as_density
 from gazeline.pipelines.gaze.file_rows import TRIAL_KEY
+from gazeline.pipelines.gaze.hits import hits_on, outline_of
 from gazeline.pipelines.gaze.items import StimulusItem, StimulusRegion
-from gazeline.pipelines.gaze.tables import FIXATION_REGIONS, REGION_GAZE, REGION_TRIALS
+from gazeline.pipelines.gaze.settings import GazeSettings
+from gazeline.pipelines.gaze.tables import (
+    FIXATION_REGIONS,
+    REGION_BINS,
+    REGION_GAZE,
+    REGION_TRANSITIONS,
+    REGION_TRIALS,
+)
+from gazeline.pipelines.gaze.time_bins import looks_by_bin
 from gazeline.regions.boxes import BOX, boxes_of, rank_boxes, score_boxes
 from gazeline.regions.hotspots import hotspots
-from gazeline.regions.looks import assign, looks_by_trial
+from gazeline.regions.looks import assign, looks_by_trial, transitions
 from gazeline.regions.seen import seen_probability
+from gazeline.regions.shapes import share_in
+from gazeline.saliency.maps import Map
 from gazeline.store.parts import Rows
 
 CHOICES = "_choices"
@@ -25,14 +38,20 @@ def region_rows(
     looks: pl.DataFrame,
     seen: pl.DataFrame,
     marks: pl.DataFrame,
+    areas: pl.DataFrame,
     maps: dict[str, Values],
-    pages_run: str | None,
+    settings: GazeSettings,
 ) -> Rows:
-    regions = None
-    if item.regions:
-        regions = to_frame(StimulusRegion, item.regions, typed=True).rename({"name": "region"})
+    """A trial's own `areas` come before the stimulus's regions."""
+    outlines = to_frame(StimulusRegion, item.regions, typed=True)
+    if "area" in areas and len(areas):
+        outlines = areas.select(*TRIAL_KEY, col("area").struct.unnest())
+    outlines = outlines.rename({"name": "region"})
+    regions = _one_each(outlines) if len(outlines) else None
     if regions is not None and not regions["is_ranked"].has_nulls():
-        rankings = {f"pages run {pages_run}": regions.cast({"rank": pl.Int32}).filter("is_ranked")}
+        rankings = {
+            f"pages run {settings.pages_run}": regions.cast({"rank": pl.Int32}).filter("is_ranked")
+        }
     else:
         rankings = {name: _ranked(regions, saliency) for name, saliency in maps.items()}
     choices = [
@@ -41,22 +60,47 @@ def region_rows(
     if regions is None:
         return {CHOICES: pl.concat(choices)} if choices else {}
 
-    hits = _hits(seen, regions)
-    by_trial = _with_zeros(looks_by_trial(hits, TRIAL_KEY), looks, regions)
-    totals = _totals(by_trial, regions, looks["viewer"].n_unique(), len(seen))
+    hits = hits_on(seen, outlines)
+    by_trial = _with_zeros(looks_by_trial(hits, TRIAL_KEY), looks, outlines)
+    totals = _totals(by_trial, regions, len(seen))
     if maps:
-        shares = score_boxes(as_density(next(iter(maps.values()))), boxes_of(regions)).total
+        shares = _predicted_shares(as_density(next(iter(maps.values()))), regions)
         ranks = next(iter(rankings.values())).select("region", predicted_rank="rank")
         totals = totals.with_columns(
-            predicted_share=shares, seen_probability=seen_probability(shares.clip(0, 1))
+            predicted_share=shares, seen_probability=seen_probability(shares)
         ).join(ranks, "region", "left", maintain_order="left")
     choices += [
-        _most_looked_at(seen, own).with_columns(model=pl.lit(name))
+        _most_looked_at(own, hits).with_columns(model=pl.lit(name))
         for name, own in rankings.items()
     ]
     tables = {FIXATION_REGIONS: hits, REGION_TRIALS: by_trial, REGION_GAZE: totals}
+    tables[REGION_TRANSITIONS] = transitions(hits, TRIAL_KEY)
+    if settings.bin_ms:
+        tables[REGION_BINS] = looks_by_bin(
+            hits, looks, by_trial, settings.bin_ms, 1000 * settings.from_s
+        )
     rows = {table.name: table.select(own) for table, own in tables.items()}
     return rows | ({CHOICES: pl.concat(choices)} if choices else {})
+
+
+def _one_each(outlines: pl.DataFrame) -> pl.DataFrame:
+    """A region that moves, or differs between trials, gets the box around all its places."""
+    return outlines.group_by("region", maintain_order=True).agg(
+        col("x", "y").min(),
+        col("tag", "shape", "points", "rank", "is_ranked").first(),
+        width=(col("x") + col("width")).max() - col("x").min(),
+        height=(col("y") + col("height")).max() - col("y").min(),
+        is_still=(pl.struct(BOX).n_unique() == 1)
+        & (col("from_ms").count() + col("to_ms").count() == 0),
+    )
+
+
+def _predicted_shares(density: Map, regions: pl.DataFrame) -> pl.Series:
+    """A still picture's map says nothing of a region that comes and goes."""
+    shares = score_boxes(density, boxes_of(regions)).total
+    for at in (regions["shape"] != "box").arg_true():
+        shares[at] = share_in(outline_of(regions.row(at, named=True)), density)
+    return pl.Series(shares.clip(0, 1)).set(~regions["is_still"], None)
 
 
 def _ranked(regions: pl.DataFrame | None, saliency: Values) -> pl.DataFrame:
@@ -79,8 +123,10 @@ def _with_zeros(by_trial: pl.DataFrame, looks: pl.DataFrame, regions: pl.DataFra
         col("participant", "viewer").first(),
         is_timed=col("dwell_ms").count() == col("fixation").count(),
     )
+    names = regions.select("region", col(f"^({'|'.join(TRIAL_KEY)})$")).unique(maintain_order=True)
+    how: dict[str, Any] = {"on": TRIAL_KEY} if names.width > 1 else {"how": "cross"}
     return (
-        trials.join(regions.select("region"), how="cross", maintain_order="left_right")
+        trials.join(names, maintain_order="left_right", **how)
         .join(by_trial, [*TRIAL_KEY, "region"], "left", maintain_order="left")
         .with_columns(
             col("fixation_count", "revisits").fill_null(0),
@@ -89,22 +135,20 @@ def _with_zeros(by_trial: pl.DataFrame, looks: pl.DataFrame, regions: pl.DataFra
     )
 
 
-def _totals(
-    by_trial: pl.DataFrame, regions: pl.DataFrame, viewers: int, fixations: int
-) -> pl.DataFrame:
+def _totals(by_trial: pl.DataFrame, regions: pl.DataFrame, fixations: int) -> pl.DataFrame:
     sums = by_trial.group_by("region").agg(
         col("fixation_count", "revisits").sum(),
         col("time_to_first_fixation_ms").mean(),
         dwell_ms=pl.when(col("is_timed").all()).then(col("dwell_ms").sum()),
         mean_dwell_ms=col("dwell_ms").mean(),
+        viewers=col("viewer").n_unique(),
         viewers_looked=col("viewer").filter(col("fixation_count") > 0).n_unique(),
     )
     return (
         regions.join(sums, "region", "left", maintain_order="left")
-        .with_columns(col("fixation_count", "revisits", "viewers_looked").fill_null(0))
+        .with_columns(col("fixation_count", "revisits", "viewers", "viewers_looked").fill_null(0))
         .with_columns(
-            viewers=viewers,
-            share_looked=(col("viewers_looked") / viewers).fill_nan(None),
+            share_looked=(col("viewers_looked") / col("viewers")).fill_nan(None),
             fixation_share=(col("fixation_count") / fixations).fill_nan(None),
         )
     )
@@ -118,10 +162,10 @@ def _marked(marks: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
     return ranks.select("viewer", "rank", analysis=pl.lit("marked_in_top"))
 
 
-def _most_looked_at(seen: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
+def _most_looked_at(ranked: pl.DataFrame, hits: pl.DataFrame) -> pl.DataFrame:
     """Each viewer's longest dwells, or most fixations. A fixation is on the smallest box."""
     return (
-        _hits(seen, ranked)
+        hits.join(ranked["region", "rank"], "region", maintain_order="left")
         .sort("area", maintain_order=True)
         .unique("point", keep="first")
         .group_by("viewer", "region")

@@ -1,11 +1,13 @@
 """How a run of `gaze` is shown."""
 
+import itertools
 from typing import Any
 
 import polars as pl
 from polars import col
 
 from gazeline.engine.reports import Report
+from gazeline.pipelines.gaze.figures import region_figures
 from gazeline.pipelines.gaze.groups import check_groups
 from gazeline.pipelines.gaze.metric_means import overall_metrics, print_metrics, training_warnings
 from gazeline.pipelines.gaze.summaries import METRIC_NAMES, first_fixation_charts, metric_charts
@@ -22,6 +24,7 @@ from gazeline.store.run import Run
 from gazeline.terminal import counted, say
 
 MOST_ROWS = 100
+MOST_CONTRASTS = 24
 REGIONS_SHOWN = 8
 NOTES_SHOWN = 5
 
@@ -50,6 +53,10 @@ def report_values(run: Run) -> dict[str, Any]:
         "stimulus_count": len(stimuli),
         "without_picture": stimuli.filter(status="no_picture")["stimulus"].to_list(),
         "stimuli": [row for row in shown if row["comparison_path"] or row["regions"]],
+        "contrasts": contrasts_in_words(run, MOST_CONTRASTS),
+        "region_charts": [
+            chart for _, chart in itertools.islice(region_figures(run), MOST_CONTRASTS)
+        ],
         "metric_charts": list(metric_charts(overall_metrics(run))),
         "training_warnings": training_warnings(overall_metrics(run)),
         "first_fixation_charts": first_fixation_charts(run),

@@ -21,7 +21,11 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
     pages_run: str | None = setting(None, "ID")
     """A `pages` run in the same store. Its screenshots are stimuli, and its elements regions."""
     regions: Location | None = setting(None, "FILE")
-    """A file of boxes on the stimuli."""
+    """A file of boxes, ellipses and polygons on the stimuli, or EyeLink's `.ias`."""
+    interest_areas: bool = setting(False)
+    """Use each trial's own `IAREA` messages as its regions."""
+    bin_ms: int | None = setting(None, ge=10)
+    """Follow the looks at each region over time, in bins of this length."""
     detect_elements: bool = setting(False)
     """On a stimulus without regions, find a page's elements and use those."""
     marks: Location | None = setting(None, "FILE")
@@ -61,8 +65,11 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
             raise ValueError("Each folder of maps needs a name that no model has")
         if self.to_s is not None and self.to_s <= self.from_s:
             raise ValueError("The time window must end after it starts")
-        if self.by and not (self.regions or self.pages_run or self.detect_elements):
-            raise ValueError("--by needs --regions, --pages-run or --detect-elements")
+        has_regions = self.regions or self.pages_run or self.detect_elements or self.interest_areas
+        if self.bin_ms and not has_regions:
+            raise ValueError("--bin needs regions, such as those of --regions")
+        if self.by and not self.has_stimuli:
+            raise ValueError("--by needs stimuli or regions")
         if (self.maps or self.marks) and not (self.stimuli or self.pages_run):
             raise ValueError("Maps and marks need --stimuli or --pages-run")
         return self
@@ -73,7 +80,7 @@ class GazeSettings(DetectionOptions, ReadOptions, Settings):
 
     @property
     def has_stimuli(self) -> bool:
-        return bool(self.stimuli or self.pages_run or self.regions)
+        return bool(self.stimuli or self.pages_run or self.regions or self.interest_areas)
 
     def unused(self) -> Unused:
         yield from super().unused()

@@ -13,6 +13,7 @@ from gazeline.engine.processor import Processor, StageTimer
 from gazeline.engine.round import Plan, Request, Round, in_batches
 from gazeline.errors import GazelineError, InputError, ItemError
 from gazeline.pipelines.gaze import files
+from gazeline.pipelines.gaze.areas import study_regions
 from gazeline.pipelines.gaze.catalogue import Catalogue
 from gazeline.pipelines.gaze.file_rows import LOOK_COUNTS, LOOKS
 from gazeline.pipelines.gaze.items import Partition, StimulusItem, StimulusRegion
@@ -20,7 +21,6 @@ from gazeline.pipelines.gaze.plan_files import MAP_SUFFIXES
 from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.pages.tables import ELEMENTS
 from gazeline.regions.boxes import BOX
-from gazeline.regions.files import read_regions
 from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_by_batch, staged_rows
 from gazeline.store.reading import read_by_page
@@ -59,7 +59,7 @@ class Shuffler(Processor[Partition]):
     def __init__(self, run: Run, settings: GazeSettings, catalogue: Catalogue) -> None:
         self._run, self._settings, self._catalogue = run, settings, catalogue
         self._regions = (
-            read_regions(run.store.files, settings.regions) if settings.regions else None
+            study_regions(run.store.files, settings.regions) if settings.regions else None
         )
         self._map_folders = {
             model: Catalogue.of_folder(run.store.files, folder, MAP_SUFFIXES)
@@ -90,7 +90,7 @@ class Shuffler(Processor[Partition]):
         try:
             boxes = self._regions.on(name) if self._regions else []
             regions = tuple(StimulusRegion(**vars(box)) for box in boxes)
-            if not (picture := self._catalogue.find(name)):
+            if not (picture := self._catalogue.named(name)):
                 return StimulusItem(number, name, regions=regions)
             maps = tuple(
                 _map_of(name, model, folder) for model, folder in self._map_folders.items()
@@ -112,7 +112,9 @@ class Shuffler(Processor[Partition]):
         ):
             for screen, name, rank, x, y, width, height in rows.iter_rows():
                 first_rank = rank if screen == 1 else None
-                region = StimulusRegion(name, "", x, y, width, height, first_rank, rank is not None)
+                region = StimulusRegion(
+                    name, "", x, y, width, height, rank=first_rank, is_ranked=rank is not None
+                )
                 regions[page_id].setdefault(name, region)
         return [
             replace(item, regions=item.regions or tuple(regions[item.page_id].values()))
@@ -121,7 +123,7 @@ class Shuffler(Processor[Partition]):
 
 
 def _map_of(stimulus: str, model: str, folder: Catalogue) -> str:
-    if (found := folder.find(stimulus)) is None:
+    if (found := folder.named(stimulus)) is None:
         raise InputError(f"The folder {model} has no map for it.")
     return found.location
 

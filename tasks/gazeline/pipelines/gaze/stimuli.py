@@ -72,6 +72,11 @@ class StimulusProcessor(Processor[StimulusItem]):
         if problem := item.problem or everything["problem"].drop_nulls().first():
             timer.current = "place"
             raise InputError(str(problem))
+        is_area = col("area").is_not_null() if "area" in everything else pl.lit(False)
+        areas, everything = (
+            everything.filter(is_area),
+            everything.filter(~is_area).drop("area", strict=False),
+        )
         looks, marks = everything.filter(~col("marked")), everything.filter("marked")
         seen = looks.filter(col("x").is_not_null(), col("on_stimulus").fill_null(True))
         row = {
@@ -104,7 +109,7 @@ class StimulusProcessor(Processor[StimulusItem]):
                     image, maps, truth, seen
                 )
         with timer.stage("assign"):
-            rows |= region_rows(item, looks, seen, marks, maps, self._settings.pages_run)
+            rows |= region_rows(item, looks, seen, marks, areas, maps, self._settings)
         rows[STIMULI.name] = pl.DataFrame([row])
         return {
             name: own.with_columns(stimulus=pl.lit(item.stimulus)) for name, own in rows.items()

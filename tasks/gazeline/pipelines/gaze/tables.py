@@ -180,7 +180,7 @@ REGION_GAZE = table(
         "time_to_first_fixation_ms", REAL, "From onset; the mean of the trials with one.", "ms"
     ),
     Column("revisits", LONG, "Returns to it after looking elsewhere, added up."),
-    Column("viewers", INT, "The stimulus's viewers."),
+    Column("viewers", INT, "Those of the stimulus whose trials have it."),
     Column("viewers_looked", INT, "Those with a fixation in it."),
     optional("share_looked", REAL, "Their share, 0 to 1."),
     optional("predicted_share", REAL, "The first model's attention in it, 0 to 1."),
@@ -205,6 +205,35 @@ REGION_TRIALS = table(
     optional("first_pass_ms", REAL, "The dwell from entering it to first leaving it.", "ms"),
 )
 
+REGION_TRANSITIONS = table(
+    "region_transitions",
+    "One row for each included trial, and each pair of regions between which its gaze moved.",
+    ("recording_id", "trial_index", "from_region", "to_region"),
+    RECORDING_ID,
+    TRIAL_INDEX,
+    PARTICIPANT,
+    _STIMULUS_NAME,
+    Column("from_region", TEXT, "Where regions overlap, the smallest."),
+    Column("to_region", TEXT, "The next that has a fixation."),
+    Column("count", INT, "How often."),
+)
+
+_BIN = Column("bin_start_ms", REAL, "From the trial's onset.", "ms")
+
+REGION_BINS = table(
+    "region_bins",
+    "With `bin_ms`: one row for each region, included trial and bin, up to its last fixation.",
+    ("recording_id", "trial_index", "region", "bin_start_ms"),
+    RECORDING_ID,
+    TRIAL_INDEX,
+    PARTICIPANT,
+    _STIMULUS_NAME,
+    _REGION,
+    _BIN,
+    Column("dwell_ms", REAL, "The time in the bin for which it was fixated.", "ms"),
+    Column("share", REAL, "That time's share of the bin."),
+)
+
 _MEASURE = Column("measure", TEXT, "A column of `region_trials`.")
 _INTERVAL = (
     optional("low", REAL, "The lower end of its 95% interval, by Student's t over participants."),
@@ -220,6 +249,18 @@ REGION_GROUPS = table(
     Column("group", TEXT, "A value of the variable."),
     Column("participants", INT, "Those with a value for the measure in this group."),
     Column("mean", REAL, "The mean of their means over trials."),
+    *_INTERVAL,
+)
+
+TIME_COURSES = table(
+    "time_courses",
+    "With `bin_ms`: one row for each region's name, group and bin, over all stimuli.",
+    ("region", "group", "bin_start_ms"),
+    _REGION,
+    Column("group", TEXT, "A value of the variable of `by`. Without that, `all`."),
+    _BIN,
+    Column("participants", INT, "Those with a trial that lasts so long."),
+    Column("mean", REAL, "The mean of their mean `share`."),
     *_INTERVAL,
 )
 

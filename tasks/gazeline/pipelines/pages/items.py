@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 from gazeline.elements.watches import Watch
+from gazeline.regions.boxes import BOX
 from gazeline.regions.files import Region
 
 IMAGE_VIEWPORT = "image"
@@ -83,7 +84,7 @@ class PageItem:
 
     @property
     def boxes(self) -> pl.DataFrame | None:
-        return pl.DataFrame(map(vars, self.regions)) if self.regions else None
+        return pl.DataFrame(map(vars, self.regions))["name", "tag", *BOX] if self.regions else None
 
     @property
     def boxes_before(self) -> pl.DataFrame | None:

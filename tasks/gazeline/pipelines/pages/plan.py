@@ -14,7 +14,7 @@ from gazeline.pipelines.pages.candidates import journey_pages, pages_of, stored_
 from gazeline.pipelines.pages.credentials import Credentials
 from gazeline.pipelines.pages.discovery import discover
 from gazeline.pipelines.pages.following import linked_pages
-from gazeline.pipelines.pages.items import Candidate
+from gazeline.pipelines.pages.items import Candidate, PageItem
 from gazeline.pipelines.pages.retrying import only_failed
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.regions.files import RegionFile, read_regions
@@ -77,8 +77,8 @@ def _named_pages(request: Request[PagesSettings]) -> pl.DataFrame:
 def _with_regions_before(pages: pl.DataFrame, regions: RegionFile) -> pl.DataFrame:
     """A named area may lie elsewhere on the picture that a page is compared with."""
     urls = pages["baseline"].struct.field("url")
-    boxes = [list(map(vars, regions.on(url))) if url else [] for url in urls]
-    return pages.with_columns(regions_before=pl.Series(boxes))
+    before = (PageItem("", "", "", "image", regions=tuple(regions.on(url or ""))) for url in urls)
+    return pages.with_columns(regions_before=to_frame(PageItem, before)["regions"])
 
 
 def _in_batches(pages: pl.DataFrame) -> pl.DataFrame:

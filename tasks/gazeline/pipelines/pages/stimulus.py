@@ -24,7 +24,7 @@ from gazeline.store.content import ContentFiles
 CAPTURE_VERSION = 2
 """Version 1 had no mouse, left some consent banners in, and recorded less of each element."""
 _TOLD = ["final_url", "http_status", "title", "language", "text", "cookie_banner", "notes"]
-_TOLD += ["failed_requests", "script_errors", "template", "is_lively"]
+_TOLD += ["failed_requests", "script_errors", "template", "is_lively", "pinned"]
 
 Save = Callable[[bytes, str], str]
 """Keeps a file with this content and ending, and returns its name."""

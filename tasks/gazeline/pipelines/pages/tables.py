@@ -64,6 +64,13 @@ PAGES = table(
     optional("focus_percentile", INT, "Among popular sites, 0 to 100. Only for the model `web`."),
     optional("clutter", REAL, "The first screenful's detail, in bits for each pixel as JPEG."),
     optional("clutter_percentile", INT, "Among popular sites, 0 to 100."),
+    optional(
+        "pinned",
+        pa.list_(pa.list_(INT)),
+        "On a full page, for each fixed or sticky bar: x, y, width, height, the scrolling at which "
+        "it starts to follow the reader, and how far it follows.",
+        "px",
+    ),
 )
 
 ELEMENTS = table(
