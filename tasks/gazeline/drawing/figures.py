@@ -70,9 +70,8 @@ def time_course_figure(title: str, rows: pl.DataFrame, bin_ms: float) -> str:
         text(0, 14, title[:100], INK, "start", weight=600),
         text((left + right) / 2, 326, "Time from onset (ms)", INK),
     ]
-    parts.append(
-        f'<g transform="translate(12 160) rotate(-90)">{text(0, 0, "Share of time fixated", INK)}</g>'
-    )
+    upright = text(0, 0, "Share of time fixated", INK)
+    parts.append(f'<g transform="translate(12 160) rotate(-90)">{upright}</g>')
     for share, y in zip(shares, down(shares), strict=True):
         parts += [line(left, y, right, y, GRID), text(left - 6, y + 4, f"{share:g}", INK, "end")]
     parts += [

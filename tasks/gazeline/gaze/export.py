@@ -28,7 +28,7 @@ SENTINELS = (-999, -9999, 9999, -32768, 1e8)  # The last two are EyeLink's own.
 VARIABLE = "variable:"
 """How the name of a column begins that holds a trial variable."""
 CORNER = ("left", "top", "scroll")
-"""Optional columns: how far the stimulus is from where `Shown` has it, and how far it is scrolled."""
+"""Optional columns: how far the stimulus is from where `Shown` has it, and is scrolled."""
 _NUMBERS = dict.fromkeys(
     ("start_ms", "end_ms", "x", "y", "end_x", "end_y", *CORNER, "pupil"), pl.Float64
 )

@@ -119,7 +119,8 @@ class FileProcessor(Processor[FileItem]):
         stimulus = viewing.stimulus and for_display(viewing.stimulus)
         problem, size, placement = None, None, None
         try:
-            window_px, fit = viewing.window_px or (screen and screen.width_px), settings.fit
+            window_px = viewing.window_px or (screen.width_px if screen else None)
+            fit = settings.fit
             if picture := self._catalogue.find(stimulus, window_px) if stimulus else None:
                 stimulus, size = picture.name, self._size_of(picture.location)
                 if picture.page_id and not fit:

@@ -30,4 +30,4 @@ def off_pinned(events: pl.DataFrame, viewings: pl.DataFrame, catalogue: Catalogu
             is_on_it = x.is_between(left, left + width) & (y - moved).is_between(top, top + height)
             shifts.append(pl.when(col("stimulus") == name, is_on_it).then(moved / col("to_zoom_y")))
     amended = events.with_columns(top=col("top") + pl.coalesce(shifts[::-1]))
-    return amended.drop("stimulus", col("^to_.*$"))
+    return amended.drop("stimulus", "^to_.*$")

@@ -45,7 +45,7 @@ def plan(request: Request[GazeSettings]) -> Plan:
     found = staged_rows(request.run.in_round(1), FOUND)
     items = pl.concat([to_frame(StimulusItem, []), *found])
     is_known = (col("regions").list.len() > 0) | pl.coalesce("location", "problem").is_not_null()
-    if items.filter(is_known).is_empty():
+    if items.filter(is_known).is_empty() and not request.settings.interest_areas:
         advice = "Stimuli are matched by file name or URL. Does the export have a stimulus column?"
         problem = f"No picture or region is for this or any other stimulus. {advice}"
         items = items.with_columns(problem=pl.lit(problem))
