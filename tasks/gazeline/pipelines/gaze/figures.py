@@ -22,6 +22,7 @@ from gazeline.pipelines.gaze.tables import (
 )
 from gazeline.store.reading import read_chunks, read_rows
 from gazeline.store.run import Run
+from gazeline.terminal import counted
 
 STIMULI_AT_ONCE = 50
 HEAT_UNIT = "Fixations a trial, in 100 \u00d7 100 px"
@@ -65,6 +66,8 @@ def heat_figures(run: Run, by: str | None, sigma_px: float) -> Iterator[Figure]:
             ):
                 points = fixations.join(own, TRIAL_KEY, "semi")["x", "y"].to_numpy()
                 values = fixation_map(points, image.shape[1], len(image), sigma_px)
-                panels[f"{own['group'][0]} (n = {len(own):,})"] = values * (100**2 / len(own))
+                panels[f"{own['group'][0]} ({counted(len(own), 'trial')})"] = values * (
+                    100**2 / len(own)
+                )
             if panels:
                 yield f"heat {name}", heat_figure(name, image, panels, HEAT_UNIT)

@@ -85,8 +85,8 @@ def print_summary(run: Run) -> None:
 
 
 def contrasts_in_words(run: Run, most: int) -> list[str]:
-    lines = []
-    for row in read_rows(run, REGION_CONTRASTS, col("measure") == "dwell_ms").head(most).to_dicts():
+    lines, rows = [], read_rows(run, REGION_CONTRASTS, col("measure") == "dwell_ms")
+    for row in rows.head(most).to_dicts():
         spread = (
             "" if row["low"] is None else f", 95% interval {row['low']:,.0f} to {row['high']:,.0f}"
         )
@@ -94,7 +94,7 @@ def contrasts_in_words(run: Run, most: int) -> list[str]:
             f"Dwell on {row['region']}, {row['group']} minus {row['other_group']}: "
             f"{row['difference']:,.0f} ms{spread} ({counted(row['participants'], 'participant')})"
         )
-    return lines
+    return lines + [f"And {len(rows) - most:,} more in region_contrasts."] * (len(rows) > most)
 
 
 def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
