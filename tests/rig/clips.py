@@ -37,12 +37,13 @@ def scene(time_s):
     return image
 
 
-def write_clip(path, times_s, rotation=0, start_s=0, **options):
+def write_clip(path, times_s, rotation=0, start_s=0, pixel_shape=1, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("libx264", options={"g": "13", "preset": "veryfast"})
         size = (HEIGHT, WIDTH) if rotation % 180 else (WIDTH, HEIGHT)
         stream.cctx.width, stream.cctx.height = size
         stream.time_base = stream.cctx.time_base = Fraction(1, 1000)
+        stream.cctx.sample_aspect_ratio = Fraction(pixel_shape)
         if rotation:
             stream.set_display_rotation(rotation)
         for time_s in times_s:

@@ -52,3 +52,55 @@ def test_what_is_wrong_is_named(name, text, message):
     Path(name).write_text(text)
     with pytest.raises(InputError, match=message):
         read_labels(Files(), name)
+
+
+TWO = "0 0.5 0.5 0.1 0.1\n1 0.2 0.2 0.2 0.2"
+ROBOFLOW = [{"id": 0, "name": "billboards", "supercategory": "none"}] + [
+    {"id": number, "name": name, "supercategory": "billboards"}
+    for number, name in ((1, "car"), (2, "hoarding"))
+]
+ANNOTATIONS = {"annotations": [it | {"image_id": 7} for it in BOXES]}
+SETS = {
+    "Ultralytics": {"data.yaml": "names:\n  0: no billboard\n  1: ad", "train/labels/a.txt": TWO},
+    "Roboflow": {"data.yaml": "names: ['car', 'Billboard']", "train/labels/a.txt": TWO},
+    "tracked": {"train/labels/a.txt": "0 0.2 0.2 0.2 0.2 1 17"},
+    "Roboflow's COCO": {"train/a.json": json.dumps(COCO | ANNOTATIONS | {"categories": ROBOFLOW})},
+    "Vistas 2.0": {
+        "train/polygons/a.json": json.dumps({"objects": VISTAS}),
+        "train/panoptic/all.json": json.dumps(COCO | ANNOTATIONS),
+    },
+}
+
+
+def folder_of(texts):
+    for name, text in texts.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    return str(Path("train").resolve())
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_sets_as_their_tools_write_them(name):
+    (row,) = read_labels(Files(), folder_of(SETS[name]))["a"].in_pixels(200, 100)
+    assert row == pytest.approx([20, 10, 40, 20, 1])
+
+
+def test_roboflows_table_has_the_size_of_the_picture_beside_its_corners():
+    head = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
+    Path("a.csv").write_text(
+        f"{head}a.jpg,200,100,car,0,0,5,5\na.jpg,200,100,billboard,20,10,60,30"
+    )
+    assert read_labels(Files(), "a.csv")["a"].rows == [(20, 10, 40, 20, 1)]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"train/a.txt": TWO},
+        {"train/a.txt": TWO, "data.yaml": "names: [car, sign]"},
+        {"train/a.json": SETS["Roboflow's COCO"]["train/a.json"].replace("hoarding", "person")},
+    ],
+)
+def test_classes_are_not_guessed(texts):
+    with pytest.raises(InputError, match="none is named like a billboard"):
+        read_labels(Files(), folder_of(texts))

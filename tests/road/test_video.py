@@ -42,3 +42,8 @@ def test_a_playlist_is_not_followed(site):
     with pytest.raises(InputError, match="not a readable video"):
         read_timeline(Files(), "a.mp4")
     assert site.hits == []
+
+
+def test_anamorphic_video_is_as_wide_as_it_is_shown():
+    write_clip("a.mp4", [0, 0.1], pixel_shape=1.5)
+    assert read_timeline(Files(), "a.mp4").size == (480, 180)

@@ -53,7 +53,7 @@ def demo(out: Out = "demo-store") -> None:
     )
     run("gaze", "synthetic-gaze", [str(gaze)], pages_run=pages.id, models=["web", "itti"])
     video, boxes, driver = map(str, drive.write_drive(inputs))
-    run("drives", "drawn-drive-synthetic-gaze", [video], boxes=boxes, gaze=driver, tolerance_deg=1)
+    run("drives", "drawn-drive-synthetic-gaze", [video], boxes=boxes, gaze=driver)
     run("terms", "terms", [], pages_run=pages.id, vectors=10)
     say()
     print_top_elements(pages, PAGES_SHOWN)

@@ -103,6 +103,12 @@ def detector(
     background: Annotated[
         list[str] | None, option("Pictures with no billboard. Repeatable.", None, "DIR")
     ] = None,
+    unlabelled: Annotated[
+        list[str] | None, option("Pictures for larger models to label. Repeatable.", None, "DIR")
+    ] = None,
+    labels: Annotated[
+        str | None, option("Keep those labels here, and use any that are here.", None, "DIR")
+    ] = None,
     architecture: Annotated[
         Literal["gazeline", "yolov5", "faster-rcnn"], option("By default our own.")
     ] = "gazeline",
@@ -121,12 +127,23 @@ def detector(
     ] = None,
 ) -> None:
     """Train a billboard detector, and score it on the pictures that it held out."""
-    path = _check(file, steps, needs_torch=architecture != "yolov5")
+    path = _check(file, steps, needs_torch=architecture != "yolov5" or bool(unlabelled))
     from gazeline.inputs.files import Files
     from gazeline.training.detector import Recipe, train_detector
 
     stages = [sets, then] if then else [sets]
-    recipe = Recipe(stages, background or [], architecture, model, steps, seed, use_all, yolo)
+    recipe = Recipe(
+        stages,
+        background or [],
+        architecture,
+        model,
+        steps,
+        seed,
+        use_all,
+        yolo,
+        unlabelled or [],
+        labels,
+    )
     with _progress() as progress:
         data, scores = train_detector(recipe, Files(), progress)
     _write(path, data)
@@ -165,9 +182,9 @@ def _check(file: str, steps: int | None, needs_torch: bool, flag: str = "--out")
     refuse_foreign(path, _is_own_model)
     if steps is not None and steps < 1:
         raise InputError("--steps must be above 0.")
-    if needs_torch and not (find_spec("torch") and find_spec("timm")):
+    if needs_torch and not (all(map(find_spec, ("torch", "timm", "transformers")))):
         raise GazelineError(
-            "Training needs PyTorch and timm. In a checkout: pip install '.[train]'"
+            "Training needs PyTorch, timm and Transformers. In a checkout: pip install '.[train]'"
         )
     return path
 

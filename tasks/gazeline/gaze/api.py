@@ -44,6 +44,8 @@ class Gaze:
     screen: Screen | None
     notes: list[str]
     """What had to be assumed or left out."""
+    clock_origin_ns: int = 0
+    """For a clock that counts from 1970, the moment that is 0 here."""
 
 
 def read_gaze(
@@ -122,6 +124,7 @@ def load_gaze(files: Files, location: str, options: ReadOptions) -> Gaze:
         options.screen
         or next((viewing.screen for viewing in export.viewings if viewing.screen), None),
         export.notes,
+        export.clock_origin_ns or 0,
     )
 
 

@@ -70,9 +70,12 @@ class Files:
             ) from None
 
     @contextmanager
-    def open(self, location: str) -> Iterator[IO[bytes]]:
+    def open(self, location: str, block_bytes: int | None = None) -> Iterator[IO[bytes]]:
         """For a file of any size, to be read a piece at a time."""
-        with self._reading(location) as filesystem, filesystem.open(location) as file:
+        with (
+            self._reading(location) as filesystem,
+            filesystem.open(location, block_size=block_bytes) as file,
+        ):
             yield file
 
     def exists(self, location: str) -> bool:

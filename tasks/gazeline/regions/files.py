@@ -152,7 +152,8 @@ def box_in(row: Row) -> tuple[float, float, float, float]:
 
 
 def _extent(row: Row, start: float, size: str, end: str) -> float:
-    by_end = end in row.cells and size not in row.cells
+    """Beside both corners, a width and a height may be the picture's, as Roboflow has it."""
+    by_end = end in row.cells
     extent = row.number(end) - start if by_end else row.number(size)
     if extent <= 0:
         raise row.error(f"the box's {size} is {extent:g}; it must be above 0.")

@@ -4,12 +4,12 @@ from typing import Any
 
 # Fitted to FiWI's single viewers, on maps of held-out pages. A viewer makes some 19 fixations in
 # 5 s, but they come in clusters, and so count as fewer draws.
-DRAWS, POWER = 8.1, 0.87
+DRAWS, POWER, VIEWING_S = 8.1, 0.87, 5
 
 
-def seen_probability(share: Any) -> Any:
-    """The chance of a fixation within 5 s, for a number, an array or a Polars expression."""
-    return 1 - (1 - share**POWER) ** DRAWS
+def seen_probability(share: Any, seconds: Any = VIEWING_S) -> Any:
+    """The chance of a fixation in that time, for a number, an array or a Polars expression."""
+    return 1 - (1 - share**POWER) ** (DRAWS * seconds / VIEWING_S)
 
 
 def share_in_words(share: float) -> str:

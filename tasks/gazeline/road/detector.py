@@ -17,7 +17,7 @@ from gazeline.inputs.images import Rgb, given_image
 from gazeline.inputs.locations import StrPath, absolute
 from gazeline.regions.boxes import BOX, Boxes, corners, overlap_px
 from gazeline.road import SHIPPED
-from gazeline.road.labels import BILLBOARD
+from gazeline.road.classes import billboard_classes
 from gazeline.saliency.network import CARD_KEY
 from gazeline.saliency.runtime import as_input, open_session, size_for, version_of
 
@@ -39,7 +39,7 @@ class Detector:
         self._looks: list[list[int]] = card.get("looks", [])
         names = re.findall(r"(\d+): *['\"](.*?)['\"]", facts.get("names", ""))
         self._class_count = len(names)
-        self._classes = [int(number) for number, name in names if BILLBOARD.search(name)]
+        self._classes = sorted(billboard_classes({int(key): own for key, own in names}, name))
         self.confidence: float = card.get("confidence", DEFAULT_CONFIDENCE)
         self.version = version_of(model, name)
 

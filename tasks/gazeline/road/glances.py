@@ -16,6 +16,7 @@ SHORTEST_GLANCE_S = 0.1  # A saccade crosses a board in less.
 STRAY_S = 0.1  # Gaze may leave for this long, as noise makes it do.
 BLINK_S = 0.3  # Gaze may be lost for this long.
 LONG_DWELL_S = 2
+TOLERANCE_DEG = 1  # about the error of glasses
 _GLANCES = pl.Schema(
     {"track_id": pl.Int64, "start_s": pl.Float64, "end_s": pl.Float64, "viewer": pl.String}
 )
@@ -73,7 +74,7 @@ def outside_px(points: NDArray[np.float64], edges: NDArray[np.float64]) -> NDArr
 def join_gaze(
     boxes: pl.DataFrame, gaze: pl.DataFrame, camera: Camera, tolerance_deg: float, is_timed: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The boxes with `fixated`; the glances; and `looked` for each track and measured viewer."""
+    """The boxes with `fixated` and `measured_share`, the glances, and who `looked` at a track."""
     if not is_timed:
         pairs = boxes.join(gaze.select("frame", "viewer", gaze_x="x", gaze_y="y"), "frame")
         distance = outside_px(pairs["gaze_x", "gaze_y"].to_numpy(), corners(boxes_of(pairs)))
@@ -81,7 +82,9 @@ def join_gaze(
             looked=distance <= camera.pixels(tolerance_deg, 1) * pairs["frame_width"].to_numpy()
         )
         viewers = hits.group_by("track_id", "viewer").agg(col("looked").any())
-        fixated = viewers.group_by("track_id").agg(fixated=col("looked").any())
+        fixated = hits.group_by("track_id").agg(
+            fixated=col("looked").any(), measured_share=col("looked").mean()
+        )
         boxes = boxes.join(fixated, "track_id", "left", maintain_order="left")
         return boxes, _GLANCES.to_frame(), viewers
     looks = [_GLANCES.to_frame()]
@@ -100,7 +103,8 @@ def join_gaze(
         check_sortedness=False,
     )
     fixated = during.group_by("frame", "track_id").agg(
-        fixated=(col("middle_s") <= col("end_s")).any()
+        fixated=(col("middle_s") <= col("end_s")).any(),
+        measured_share=(col("middle_s") <= col("end_s")).fill_null(False).mean(),
     )
     key = ["track_id", "viewer"]
     everyone = pl.concat(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from polars import col
 
 from gazeline.regions.boxes import Boxes, boxes_of
+from gazeline.regions.seen import VIEWING_S, seen_probability
 from gazeline.road.glances import LONG_DWELL_S
 
 LONGEST_GAP_S = 1.0
@@ -145,6 +146,8 @@ def summarise_tracks(
         .otherwise(pl.lit("right")),
         peak_attention_share=col("attention_share").max(),
         attention_rate=(col("attention_share") * col("lasts_s")).sum() / col("lasts_s").sum(),
+        mean_share=col("attention_share").mean(),
+        measured_share=col("measured_share").mean(),
         best_frame=col("frame").get((area * col("confidence") * (0.1 + whole)).arg_max()),
     )
     lasts_s = col("end_s") - col("start_s")
@@ -161,6 +164,10 @@ def summarise_tracks(
         .with_columns(
             time_in_view_s=lasts_s,
             attention_s=(col("attention_rate") * lasts_s).fill_nan(None),
+            seen_probability=seen_probability(
+                pl.coalesce(col("attention_rate").fill_nan(None), "mean_share"),
+                lasts_s.fill_null(VIEWING_S),
+            ),
             significant=col("mean_saliency") > col("threshold"),
             long_dwell=col("longest_dwell_s") > LONG_DWELL_S + 1e-6,
         )

@@ -20,6 +20,7 @@ VIDEO_SUFFIXES = (*_MPEG_SUFFIXES, ".mov", ".mkv", ".webm", ".avi", ".wmv")
 _OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf"}
 MAX_FRAMES = 10_000_000
 MISSING_FROM_S = 0.5
+BLOCK_BYTES = 2**20  # From S3, a few seconds of a video cost little more than their own bytes.
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Timeline:
     """The timestamps of the frames that decoding can start from."""
     tick_s: Fraction
     size: tuple[int, int]
-    """Upright."""
+    """Upright, and with square pixels."""
     damage: str | None
 
     @property
@@ -70,7 +71,8 @@ def read_timeline(files: Files, location: str) -> Timeline:
                 f"It is cut off: it ends at {found_s:.1f} s of the {stated_s:.1f} s that it states."
             )
         is_sideways = round(first.rotation / 90) % 2
-        size = (first.height, first.width) if is_sideways else (first.width, first.height)
+        width = round(first.width * min(max(stream.sample_aspect_ratio or 1, 1 / 4), 4)) or 1
+        size = (first.height, width) if is_sideways else (width, first.height)
         return Timeline(ordered, np.unique(keys or ordered[:1]), stream.time_base, size, damage)
 
 
@@ -87,7 +89,7 @@ def read_frames(
     key = timeline.keys.searchsorted(first, "right") - 1
     # Some formats seek to a little after the place asked for. Then try from further back.
     for start in (key, key - 2, -1):
-        with _opened(files, location) as stream:
+        with _opened(files, location, BLOCK_BYTES) as stream:
             if start > 0:
                 stream.container.seek(int(timeline.keys[start]), stream=stream)
             frames = _all_frames(stream)
@@ -131,8 +133,8 @@ class Clip:
 
 
 @contextmanager
-def _opened(files: Files, location: str) -> Iterator[Any]:
-    with files.open(location) as file:
+def _opened(files: Files, location: str, block_bytes: int | None = None) -> Iterator[Any]:
+    with files.open(location, block_bytes) as file:
         if not file.read(1):
             raise InputError(f"{location} is empty.")
         file.seek(0)

@@ -9,7 +9,12 @@ from gazeline.dashboard import widgets
 from gazeline.dashboard.queries import scan
 from gazeline.drawing.charts import timeline_chart
 from gazeline.drawing.svg import INK
-from gazeline.pipelines.drives.summaries import FIGURES, ranked_boards, timelines
+from gazeline.pipelines.drives.summaries import (
+    FIGURES,
+    prediction_in_words,
+    ranked_boards,
+    timelines,
+)
 from gazeline.pipelines.drives.tables import BILLBOARD_TRACKS, BILLBOARDS, DRIVES
 from gazeline.pipelines.gaze.metric_means import by_model, overall_metrics, training_warnings
 from gazeline.store.run import Run
@@ -54,7 +59,7 @@ def _card(store: Store, board: dict[str, Any], number: int, key: str) -> None:
         name = board["board"] or f"Track {board['track_id']}"
         widgets.note(" · ".join([f"{number + 1}. {name}", *marks]), colour=INK)
         widgets.note(f"{board['drive'].rpartition('/')[2]} · {board['side']}", one_line=True)
-        widgets.note(f"Predicted: up to {board['peak_attention_share']:.1%}")
+        widgets.note(prediction_in_words(board))
         if board["glances"] is not None:
             widgets.note(f"Measured: {board['total_dwell_s']:.1f} s of gaze")
     kind: Any = "primary" if st.session_state.get(key, 0) == number else "secondary"

@@ -27,6 +27,7 @@ from gazeline.gaze.participants import name_participant
 
 WITHOUT_HEADER = {
     "pupil_neon": (neon.is_recording, neon.read_recording),
+    "pupil_core_recording": (pupil.is_core_recording, pupil.read_core_recording),
     "eyelink_edf": (eyelink_edf.is_edf, eyelink_edf.read_edf),
     "eyelink_asc": (eyelink_asc.is_asc, eyelink_asc.read_asc),
     "tobii_glasses3": (tobii_glasses.is_gazedata, tobii_glasses.read_gazedata),

@@ -1,26 +1,48 @@
-"""Pupil Labs: Player's exports for Core, and Cloud's for Invisible and Neon."""
+"""Pupil Labs: Core's recording and Player's exports, and Cloud's for Invisible and Neon."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+import msgpack
 import polars as pl
 
 from gazeline.gaze.export import Export, Viewing, in_ms, mark_lost
 from gazeline.gaze.formats.fixation_list import all_rows
 from gazeline.gaze.formats.marked import MarkedEvents
 from gazeline.gaze.formats.sheet import Layout, Sheet, headers
+from gazeline.gaze.source import Source
 
 MIN_CONFIDENCE = 0.6  # Pupil Player's own default
 _UNMAPPED = pl.any_horizontal(pl.col("^mapped$").str.to_lowercase() == "false", pl.lit(False))
 
 
+def is_core_recording(source: Source) -> bool:
+    return source.name == "gaze.pldata"
+
+
+def read_core_recording(export: Export) -> Iterator[pl.DataFrame]:
+    """A stream of pairs in MessagePack: a topic, and a sample that is packed once more."""
+    like = Viewing(export.source.location.rsplit("/", 2)[-2], unit="fraction")
+    schema = dict.fromkeys(("time", "confidence", "x", "y"), pl.Float64)
+    with export.source.open() as file:
+        samples = (
+            msgpack.unpackb(data, strict_map_key=False) for _, data in msgpack.Unpacker(file)
+        )
+        values = ((own["timestamp"], own["confidence"], *own["norm_pos"]) for own in samples)
+        try:
+            for block in itertools.batched(values, 100_000, strict=False):
+                yield _core_samples(export, pl.DataFrame(block, schema, orient="row"), like)
+        except ValueError, KeyError, TypeError, msgpack.UnpackException:
+            raise export.error("it is damaged, or holds no gaze.") from None
+
+
 def read_core_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
     like = Viewing(export.source.stem, unit="fraction")
     for rows in sheet.blocks():
-        timed = _from_the_top(rows).with_columns(time_ms=export.to_ms(rows["time"], "s"))
-        yield export.label(mark_lost(timed, pl.col("confidence") < MIN_CONFIDENCE), like)
+        yield _core_samples(export, rows, like)
     if export.viewings and (fixations := _sidecar(export, CORE_FIXATIONS, sheet.source.name)):
         export.add_events(_core_fixations(export, fixations).with_columns(viewing=0))
 
@@ -56,6 +78,11 @@ def read_cloud_gaze(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
 def read_cloud_fixations(export: Export, sheet: Sheet) -> Iterator[pl.DataFrame]:
     export.add_events(export.label(_cloud_fixations(export, sheet), _cloud_viewing(export, sheet)))
     yield from ()
+
+
+def _core_samples(export: Export, rows: pl.DataFrame, like: Viewing) -> pl.DataFrame:
+    timed = _from_the_top(rows).with_columns(time_ms=export.to_ms(rows["time"], "s"))
+    return export.label(mark_lost(timed, pl.col("confidence") < MIN_CONFIDENCE), like)
 
 
 def _from_the_top(rows: pl.DataFrame) -> pl.DataFrame:

@@ -84,17 +84,15 @@ class Drive:
                 f"_{key}": pl.DataFrame({key: getattr(timeline, key)}) for key in ("stamps", "keys")
             }
             line = str(timeline.tick_s), timeline.size, timeline.damage
-        frames["_facts"] = pl.DataFrame(
-            {"json": [json.dumps([facts, self.camera.field_of_view_deg, line])]}
-        )
+        frames["_facts"] = pl.DataFrame({"json": [json.dumps([facts, vars(self.camera), line])]})
         run.store.put(run.in_round(0).input_name(number), Part.of(run.id, {}, frames).to_bytes())
 
     @classmethod
     def staged(cls, run: Run, number: int) -> Drive:
         tables = Part.from_bytes(run.store.get(run.in_round(0).input_name(number))).tables
         rows = {name: pl.DataFrame(own) for name, own in tables.items()}
-        facts, field_of_view_deg, line = json.loads(rows["_facts"].item())
-        camera, frames, gaze = Camera(field_of_view_deg), rows["_frames"], rows["_gaze"]
+        facts, lens, line = json.loads(rows["_facts"].item())
+        camera, frames, gaze = Camera(**lens), rows["_frames"], rows["_gaze"]
         drive = cls(**facts, camera=camera, frames=frames, timeline=None, gaze=gaze)
         if line is None:
             return drive

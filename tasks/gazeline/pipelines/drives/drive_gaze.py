@@ -10,6 +10,7 @@ from gazeline.gaze.api import Gaze, detect_fixations
 from gazeline.pipelines.drives.boards import is_called
 from gazeline.pipelines.gaze.tables import FIXATIONS
 from gazeline.regions.files import stimulus_key
+from gazeline.road.clocks import Clock
 from gazeline.store.content import digest
 
 SizeOf = Callable[[str], tuple[int, int]]
@@ -21,7 +22,7 @@ _VIEWER = pl.coalesce("participant", "recording").alias("viewer")
 
 
 def gaze_on(
-    drive: str, frames: pl.DataFrame, size_of: SizeOf, export: Gaze, is_own: bool, offset_s: float
+    drive: str, frames: pl.DataFrame, size_of: SizeOf, export: Gaze, is_own: bool, clock: Clock
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The drive's `gaze`, and its rows of `fixations`. `is_own`: the export is for no other."""
     samples = export.samples
@@ -50,9 +51,16 @@ def gaze_on(
             samples, fixations = samples.filter(ours), fixations.filter(ours)
         size = size_of(frames["path"][0])
         fixations = _in_pixels(fixations, *size).with_columns(stimulus=pl.lit(drive))
-        gaze = _on_video(_in_pixels(samples, *size), fixations, frames, offset_s)
+        gaze = _on_video(_in_pixels(samples, *size), fixations, frames, clock)
         gaze = gaze.with_columns(width=size[0], height=size[1])
-        fixations = fixations.with_columns(since_onset_ms=col("start_ms") + 1000 * offset_s)
+        fixations = fixations.with_columns(
+            since_onset_ms=1000 * clock.to_video_s(fixations["start_ms"])
+        )
+        if clock.is_recorded:  # A recording in several parts has one list of fixations.
+            fixations = fixations.filter(
+                clock.to_video_s(fixations["end_ms"]) > 0,
+                col("since_onset_ms") < 1000 * _end_s(frames),
+            )
     seen = gaze.drop_nulls("x").select(NO_GAZE.columns).cast(NO_GAZE.schema)
     ordered = seen.sort("frame", maintain_order=True)
     return ordered, _fixation_rows(drive, fixations)
@@ -91,7 +99,7 @@ def _on_stills(
 
 
 def _on_video(
-    samples: pl.DataFrame, fixations: pl.DataFrame, frames: pl.DataFrame, offset_s: float
+    samples: pl.DataFrame, fixations: pl.DataFrame, frames: pl.DataFrame, clock: Clock
 ) -> pl.DataFrame:
     if samples.is_empty():  # Fixations then stand for the samples within them.
         if fixations["start_ms"].has_nulls() or fixations["end_ms"].has_nulls():
@@ -105,11 +113,12 @@ def _on_video(
         )
     spans = fixations.select("viewing", "start_ms", "end_ms").sort("start_ms")
     timed = (
-        samples.sort("time_ms")
+        samples.with_columns(time_s=clock.to_video_s(samples["time_ms"]))
+        .sort("time_ms")
         .join_asof(
             spans, left_on="time_ms", right_on="start_ms", by="viewing", check_sortedness=False
         )
-        .with_columns(_VIEWER, time_s=col("time_ms") / 1000 + offset_s)
+        .with_columns(_VIEWER)
         .with_columns(fixating=(col("time_ms") <= col("end_ms")).fill_null(False))
     )
     changes = timed.select(
@@ -117,7 +126,7 @@ def _on_video(
     )
     if changes.to_series().any():
         raise InputError("Trials of one viewer overlap in time. Give each a name of its own.")
-    end_s = frames["time_s"][-1] + frames["lasts_s"][-1]
+    end_s = _end_s(frames)
     within = timed.filter(col("time_s").is_between(0, end_s, "left"))
     if len(timed) and within.is_empty():
         span = f"{timed['time_s'][0]:,.1f} to {timed['time_s'][-1]:,.1f} s"
@@ -125,6 +134,10 @@ def _on_video(
             f"The gaze runs from {span}, and the video from 0 to {end_s:,.1f} s. Set --gaze-offset."
         )
     return within.join_asof(frames.select("frame", col("time_s") - 1e-9), on="time_s")
+
+
+def _end_s(frames: pl.DataFrame) -> float:
+    return float(frames["time_s"][-1] + frames["lasts_s"][-1])
 
 
 def _fixation_rows(drive: str, fixations: pl.DataFrame) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from gazeline.engine.processor import Processor, StageTimer
 from gazeline.engine.round import Round, failure_row
 from gazeline.errors import InputError, ItemError
 from gazeline.gaze.api import Gaze, load_gaze
-from gazeline.gaze.options import ReadOptions
+from gazeline.gaze.source import Source
 from gazeline.inputs.images import image_size
 from gazeline.pipelines.drives.drive import Drive
 from gazeline.pipelines.drives.drive_gaze import NO_GAZE, gaze_on
@@ -20,6 +20,8 @@ from gazeline.pipelines.drives.settings import DrivesSettings
 from gazeline.pipelines.drives.sources import pictures_in, plan_drives
 from gazeline.pipelines.gaze.tables import FIXATIONS
 from gazeline.road.camera import Camera
+from gazeline.road.clocks import Clock, clock_of
+from gazeline.road.glasses import camera_of
 from gazeline.road.video import read_timeline
 from gazeline.store.content import digest
 from gazeline.store.parts import Rows
@@ -29,7 +31,9 @@ SEGMENTS = "_segments"
 """For the next round: its items."""
 SEGMENT_S = 5  # Recurrent state starts again on this grid, however many workers there are.
 STILLS_AT_ONCE = 8
-GLASSES_FIELD_OF_VIEW_DEG, USUAL_FIELD_OF_VIEW_DEG = 95, 90
+USUAL_FIELD_OF_VIEW_DEG = 90
+SAME_CLOCK = "The gaze's time 0 is taken to be the first frame. If it is not, give --gaze-offset."
+UNKNOWN_CAMERA = "The camera is not known, and is taken to see 90°. Give --field-of-view."
 
 
 def failure_rows(
@@ -51,17 +55,25 @@ class Prober(Processor[DriveItem]):
             frames = self._thinned(
                 pl.DataFrame({"time_s": timeline.times_s}) if timeline else self._pictures(item)
             )
-        rows, gaze = {}, NO_GAZE
-        if location := item.own_gaze or settings.gaze:
+        rows, gaze, camera = {}, NO_GAZE, None
+        location = (item.is_alone and settings.gaze) or item.own_gaze or settings.gaze
+        if location:
             with timer.stage("gaze"):
                 size_of = (lambda path: timeline.size) if timeline else self._size_of
                 export, is_own = self._gaze(location), bool(item.own_gaze) or item.is_alone
-                gaze, fixations = gaze_on(
-                    item.drive, frames, size_of, export, is_own, settings.gaze_offset_s
+                video, notes = Source(self._files, item.location), list(export.notes)
+                clock = Clock.shifted(settings.gaze_offset_s or 0)
+                if settings.gaze_offset_s is None and not frames["time_s"].has_nulls():
+                    tied = clock_of(export, Source(self._files, location), video, timeline)
+                    clock, notes = tied or clock, notes + [SAME_CLOCK] * (tied is None)
+                gaze, rows[FIXATIONS.name] = gaze_on(
+                    item.drive, frames, size_of, export, is_own, clock
                 )
-                rows[FIXATIONS.name], notes = fixations, export.notes
-        usual = GLASSES_FIELD_OF_VIEW_DEG if item.own_gaze else USUAL_FIELD_OF_VIEW_DEG
-        camera = Camera(settings.field_of_view_deg or usual)
+                camera = timeline and camera_of(export.format, video, timeline.size)
+                if item.own_gaze and not (camera or settings.field_of_view_deg):
+                    notes.append(UNKNOWN_CAMERA)
+        camera = camera or Camera(USUAL_FIELD_OF_VIEW_DEG)
+        camera = Camera(settings.field_of_view_deg or camera.field_of_view_deg, camera.is_fisheye)
         Drive(item.drive, item.location, camera, frames, timeline, gaze, notes).stage(
             self._run, item.number
         )
@@ -105,7 +117,7 @@ class Prober(Processor[DriveItem]):
             return 1, 1  # The picture is named as unreadable when its turn comes.
 
     def _load_gaze(self, location: str) -> Gaze:
-        return load_gaze(self._files, location, ReadOptions())
+        return load_gaze(self._files, location, self._settings)
 
 
 ROUND = Round(("drive to open", "drives to open"), DriveItem, plan_drives, Prober, failure_rows)

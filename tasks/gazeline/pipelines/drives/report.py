@@ -6,7 +6,12 @@ import polars as pl
 
 from gazeline.drawing.charts import timeline_chart
 from gazeline.engine.reports import Report
-from gazeline.pipelines.drives.summaries import FIGURES, ranked_boards, timelines
+from gazeline.pipelines.drives.summaries import (
+    FIGURES,
+    prediction_in_words,
+    ranked_boards,
+    timelines,
+)
 from gazeline.pipelines.drives.tables import BOARDS, DRIVES
 from gazeline.pipelines.gaze.metric_means import (
     by_model,
@@ -27,6 +32,7 @@ def report_values(run: Run) -> dict[str, Any]:
     for board in boards:
         own = rows[board["drive"], board["track_id"]]
         board["file"] = own["file"][0] if board["start_s"] is None else None
+        board["prediction"] = prediction_in_words(board)
         series = own["time_s", "mean_saliency", "fixated"].rows()
         board["chart"] = timeline_chart(series, board["threshold"]) if len(own) > 1 else None
     overall = overall_metrics(run)
@@ -62,7 +68,7 @@ def print_summary(run: Run) -> None:
 def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
     best, columns = (
         ranked_boards(run, MOST_ROWS),
-        ["drive", "track_id", "side", "peak_attention_share"],
+        ["drive", "track_id", "side", "seen_probability", "peak_attention_share"],
     )
     return next(iter(best["frame_path"]), None), best[[*columns, "significant"]]
 

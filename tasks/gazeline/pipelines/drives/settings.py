@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, model_validator
 
 from gazeline.engine.settings import Settings, Unused
+from gazeline.gaze.options import ReadOptions
 from gazeline.inputs.options import Location, Texts, setting
 from gazeline.road import SHIPPED
 
@@ -15,7 +16,7 @@ def _detector(given: str) -> str:
     return detector_name(given)
 
 
-class DrivesSettings(Settings):
+class DrivesSettings(ReadOptions, Settings):
     TITLE = "Drives"
 
     models: Texts = setting(["road"], "NAME", flag="--model")
@@ -31,17 +32,17 @@ class DrivesSettings(Settings):
     max_fps: float | None = setting(None, gt=0)
     """Process at most so many frames a second. Without it, all."""
     field_of_view_deg: float | None = setting(None, gt=0, lt=180)
-    """The camera's, across the picture. Without it: 95 for Glasses 3, or else 90."""
+    """The camera's, across the picture. Without it, that of the glasses, or else 90."""
     threshold: float | None = setting(None, "SHARE", ge=0, le=1)
     """The first model's threshold of significance, in place of the stored one."""
     calibration_run: str | None = setting(None, "ID")
     """A `drives` run in the same store, whose billboards give each model's threshold."""
     gaze: Location | None = setting(None, "PATH")
     """An export of gaze in the pictures' coordinates."""
-    gaze_offset_s: float = setting(0, allow_inf_nan=False)
-    """Added to the gaze's clock to give the video's."""
-    tolerance_deg: float = setting(0, ge=0, le=30)
-    """Gaze this near a board is on it."""
+    gaze_offset_s: float | None = setting(None, allow_inf_nan=False)
+    """Added to the gaze's clock to give the video's, in place of a recording's own timestamps."""
+    tolerance_deg: float | None = setting(None, ge=0, le=30)
+    """Gaze this near a board is on it. Without it: 1 on a video, and 0 on stills."""
     boards: Location | None = setting(None, "PATH")
     """A file that gives boards the same id across drives."""
     video: bool = False

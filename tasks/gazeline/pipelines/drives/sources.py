@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from gazeline.engine.items import to_frame
@@ -16,11 +17,9 @@ from gazeline.pipelines.drives.settings import DrivesSettings
 from gazeline.pipelines.drives.thresholds import thresholds
 from gazeline.road import SHIPPED
 from gazeline.road.detector import load_detector
+from gazeline.road.glasses import videos_with_gaze
 from gazeline.road.labels import read_labels
-from gazeline.road.video import VIDEO_SUFFIXES
 from gazeline.saliency.models import check_model
-
-GLASSES_GAZE, GLASSES_VIDEO = "gazedata.gz", "scenevideo.mp4"
 
 
 def plan_drives(request: Request[DrivesSettings]) -> Plan:
@@ -58,25 +57,20 @@ def _drives(files: Files, given: str) -> Iterator[DriveItem]:
     """A folder gives its recordings and videos or, if it has none, its pictures."""
     location = absolute(given)
     if not files.is_folder(location):
-        is_video = not location.lower().endswith(IMAGE_SUFFIXES)
-        yield (_video(files, given, location) if is_video else DriveItem(given, location))
+        is_video, folder = (
+            not location.lower().endswith(IMAGE_SUFFIXES),
+            posixpath.dirname(location),
+        )
+        names = files.names_in(folder) if is_video and files.exists(location) else []
+        gaze = dict(videos_with_gaze([f"{folder}/{name}" for name in names])).get(location)
+        yield DriveItem(given, location, is_video, gaze)
         return
-    videos = [path for path in files.below(location) if path.lower().endswith(VIDEO_SUFFIXES)]
-    recordings = {posixpath.dirname(path) for path in videos if path.endswith(f"/{GLASSES_VIDEO}")}
-    for path in videos:
-        folder = posixpath.dirname(path)
-        if folder not in recordings or path.endswith(
-            f"/{GLASSES_VIDEO}"
-        ):  # The others show the eyes.
-            shown = folder if folder in recordings else path
-            yield _video(files, given.rstrip("/") + shown.removeprefix(location), path)
+    videos = dict(videos_with_gaze(files.below(location)))
+    parts = Counter(videos.values())
+    for path, gaze in videos.items():
+        shown = posixpath.dirname(path) if gaze and parts[gaze] == 1 else path
+        yield DriveItem(given.rstrip("/") + shown.removeprefix(location), path, True, gaze)
     if not videos:
         if not pictures_in(files, location):
             raise InputError(f"The folder {given} holds no videos and no pictures.")
         yield DriveItem(given.rstrip("/"), location)
-
-
-def _video(files: Files, name: str, location: str) -> DriveItem:
-    gaze = f"{posixpath.dirname(location)}/{GLASSES_GAZE}"
-    is_recording = location.endswith(f"/{GLASSES_VIDEO}") and files.exists(gaze)
-    return DriveItem(name, location, True, gaze if is_recording else None)

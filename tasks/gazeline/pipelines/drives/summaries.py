@@ -9,14 +9,14 @@ from gazeline.store.reading import read_chunks
 from gazeline.store.run import Run
 
 FIGURES = {name: name.title() for name in ("accuracy", "sensitivity", "specificity", "precision")}
-FIGURES |= {"auc_judd": "AUC", "nss": "NSS"}
+FIGURES |= {"auc_judd": "AUC", "nss": "NSS", "share_rho": "Rho"}
 
 
 def ranked_boards(run: Run, most: int) -> pl.DataFrame:
-    """By the attention that they are predicted to draw: over time, or on a still at once."""
+    """By their chance of being seen."""
     best = BILLBOARD_TRACKS.empty()
     for chunk in read_chunks(run, BILLBOARD_TRACKS):
-        order = ["attention_s", "peak_attention_share"]
+        order = ["seen_probability", "attention_s", "peak_attention_share"]
         both = pl.concat([best, chunk])
         best = both.sort(order, descending=True, nulls_last=True, maintain_order=True).head(most)
     return best
@@ -30,3 +30,9 @@ def timelines(run: Run, boards: pl.DataFrame) -> dict[Any, pl.DataFrame]:
         for chunk in read_chunks(run, BILLBOARDS)
     )
     return pl.concat([BILLBOARDS.empty(), *chunks]).partition_by("drive", "track_id", as_dict=True)
+
+
+def prediction_in_words(board: dict[str, Any]) -> str:
+    share = f"up to {board['peak_attention_share']:.1%} of attention"
+    chance = board["seen_probability"]
+    return f"Predicted: {share}" if chance is None else f"Seen by {chance:.0%}, with {share}"

@@ -19,7 +19,7 @@ from gazeline.pipelines.drives.thresholds import thresholds
 from gazeline.pipelines.gaze.tables import METRICS
 from gazeline.regions.files import stimulus_key
 from gazeline.road.detector import load_detector
-from gazeline.road.glances import join_gaze
+from gazeline.road.glances import TOLERANCE_DEG, join_gaze
 from gazeline.road.labels import read_labels
 from gazeline.road.tracking import link_tracks, summarise_tracks
 from gazeline.store.content import ContentFiles
@@ -68,8 +68,10 @@ class Tracker(Processor[TrackingItem]):
             boxes = link_tracks(frames, drive.frames["lasts_s"], first, bool(self._labelled))
             boxes = boxes.with_columns(**drive.camera.angles())
         with timer.stage("gaze"):
+            given = self._settings.tolerance_deg
+            tolerance_deg = TOLERANCE_DEG * drive.is_timed if given is None else given
             boxes, glances, viewers = join_gaze(
-                boxes, drive.gaze, drive.camera, self._settings.tolerance_deg, drive.is_timed
+                boxes, drive.gaze, drive.camera, tolerance_deg, drive.is_timed
             )
             named, unmatched = name_tracks(
                 [name for name in self._names if name.drive == drive.name], boxes

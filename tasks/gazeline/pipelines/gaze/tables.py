@@ -300,8 +300,8 @@ METRICS = table(
         "metric",
         TEXT,
         "`auc_judd`, `shuffled_auc`, `nss`, `cc`, `kl`, `sim` or `information_gain`. Drives "
-        "add `accuracy`, `sensitivity`, `specificity`, `precision`, and counts such as "
-        "`true_positives`.",
+        "add `accuracy`, `sensitivity`, `specificity`, `precision`, `share_rho`, and counts "
+        "such as `true_positives`.",
     ),
     optional("value", REAL, "Null where it is not defined, as without fixations."),
     optional("low", REAL, "For a mean, the lower end of its 95% bootstrap interval."),

@@ -13,6 +13,7 @@ from gazeline.road import SHIPPED
 from gazeline.road.detector import Detector, detector_file, detector_name
 from gazeline.road.labels import Labels, labelled_pictures
 from gazeline.road.precision import Precision, measure
+from gazeline.training.detector.labelling import label_folders
 from gazeline.training.detector.scenes import Pictures, Scenes, split
 from gazeline.training.pictures import picture_paths
 from gazeline.training.progress import Progress
@@ -34,6 +35,9 @@ class Recipe:
     seed: int
     use_all: bool
     yolo: str | None
+    unlabelled: Sequence[str] = ()
+    labels: str | None = None
+    """The folder that keeps the teacher's labels."""
 
 
 def train_detector(
@@ -45,11 +49,10 @@ def train_detector(
     sets = {
         name: labelled_pictures(files, absolute(name)) for stage in recipe.stages for name in stage
     }
-    empty = [
-        (path, Labels()) for folder in recipe.backgrounds for path in picture_paths(files, folder)
-    ]
+    others = _unscored(recipe, files, progress)
     stages = [
-        Scenes(files, [*(split(sets[name])[0] for name in stage), empty]) for stage in recipe.stages
+        Scenes(files, [*(split(sets[name])[0] for name in stage), *others])
+        for stage in recipe.stages
     ]
     if not all(scenes.with_boards for scenes in stages):
         raise InputError("The pictures to train on have no billboards.")
@@ -87,13 +90,25 @@ def train_detector(
     finder = ours.BoardFinder(pretrained=recipe.start == NEW)
     if recipe.start != NEW:
         name = detector_name(recipe.start or SHIPPED)
-        from_onnx(finder, detector_file(name, files), name)
+        from_onnx(finder, detector_file(name, files), name).freeze_first_layers()
     for scenes in stages:
         rate = NEW_RATE if recipe.start == NEW and scenes is stages[0] else FINE_TUNING_RATE
         ours.fit(finder, scenes, steps, rate, random, progress("Training", steps))
     scores = scored(finder.as_onnx())
     if recipe.use_all:
-        scenes = Scenes(files, [*(sets[name] for name in recipe.stages[-1]), empty])
+        scenes = Scenes(files, [*(sets[name] for name in recipe.stages[-1]), *others])
         late = steps // 8
         ours.fit(finder, scenes, late, FINE_TUNING_RATE, random, progress("Training on all", late))
     return finder.as_onnx(), scores
+
+
+def _unscored(recipe: Recipe, files: Files, progress: Progress) -> list[Pictures]:
+    """The sets that came without labels."""
+    if not recipe.unlabelled:
+        if recipe.labels:
+            raise InputError("--labels needs --unlabelled.")
+        return [
+            [(path, Labels()) for path in picture_paths(files, own)] for own in recipe.backgrounds
+        ]
+    sets = label_folders(recipe.unlabelled, recipe.backgrounds, recipe.labels, files, progress)
+    return [sets[folder] for folder in (*recipe.unlabelled, *recipe.backgrounds)]

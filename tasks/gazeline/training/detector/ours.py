@@ -62,9 +62,11 @@ def _view(scenes: Scenes, random: Generator) -> Scene:
 
 
 def _crop(scenes: Scenes, size: tuple[int, int], random: Generator) -> Scene:
-    """Around a board, scaled to any size that occurs; or anywhere, at either look's scale."""
+    """Around a board or a look-alike, at any size; or anywhere, at either look's scale."""
     scene = scenes.any(random)
     shape, boards = np.array(scene.image.shape[1::-1]), scene.edges[~scene.doubtful]
+    if scene.look_alikes is not None and random.random() < (0.3 if len(boards) else 1):
+        boards = scene.look_alikes
     if len(boards) and random.random() < 0.75:
         box = boards[random.integers(len(boards))]
         wanted_px = np.exp(random.uniform(*np.log(BOARD_PX)))

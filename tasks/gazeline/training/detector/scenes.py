@@ -28,6 +28,8 @@ class Scene:
     """The corners of each box."""
     doubtful: Mask
     classes: np.ndarray | int = 0
+    look_alikes: Boxes | None = None
+    """Corners, too."""
 
 
 def split(pictures: Pictures) -> tuple[Pictures, Pictures]:
@@ -51,7 +53,7 @@ class Scenes:
         self._files, self._pictures = files, [picture for own in sets for picture in own]
         weights = np.concatenate([[len(own) ** -0.5] * len(own) for own in sets if own])
         self._chances = np.cumsum(weights / weights.sum())
-        self.read = functools.lru_cache(800)(self._read)
+        self.read = functools.lru_cache(1400)(self._read)
         self.with_boards = [
             n for n, (_, labels) in enumerate(self._pictures) if not all(labels.doubtful)
         ]
@@ -68,7 +70,9 @@ class Scenes:
         edges = corners(labels.in_pixels(image.shape[1], image.shape[0])[:, :4])
         zoom = min(1, LONGEST_SIDE_PX / max(image.shape))
         small = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        return Scene(np.asarray(small, np.uint8), edges * zoom, np.array(labels.doubtful, bool))
+        alike = corners(np.array(labels.look_alikes)[:, :4]) * zoom if labels.look_alikes else None
+        doubtful = np.array(labels.doubtful, bool)
+        return Scene(np.asarray(small, np.uint8), edges * zoom, doubtful, look_alikes=alike)
 
 
 def cropped(
