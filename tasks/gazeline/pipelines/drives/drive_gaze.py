@@ -8,9 +8,9 @@ from polars import col
 from gazeline.errors import InputError
 from gazeline.gaze.api import Gaze, detect_fixations
 from gazeline.pipelines.drives.boards import is_called
+from gazeline.pipelines.drives.clocks import Clock
 from gazeline.pipelines.gaze.tables import FIXATIONS
 from gazeline.regions.files import stimulus_key
-from gazeline.road.clocks import Clock
 from gazeline.store.content import digest
 
 SizeOf = Callable[[str], tuple[int, int]]

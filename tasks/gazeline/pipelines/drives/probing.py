@@ -13,15 +13,15 @@ from gazeline.errors import InputError, ItemError
 from gazeline.gaze.api import Gaze, load_gaze
 from gazeline.gaze.source import Source
 from gazeline.inputs.images import image_size
+from gazeline.pipelines.drives.clocks import Clock, clock_of
 from gazeline.pipelines.drives.drive import Drive
 from gazeline.pipelines.drives.drive_gaze import NO_GAZE, gaze_on
+from gazeline.pipelines.drives.glasses import camera_of
 from gazeline.pipelines.drives.items import DriveItem, SegmentItem, TrackingItem
 from gazeline.pipelines.drives.settings import DrivesSettings
 from gazeline.pipelines.drives.sources import pictures_in, plan_drives
 from gazeline.pipelines.gaze.tables import FIXATIONS
 from gazeline.road.camera import Camera
-from gazeline.road.clocks import Clock, clock_of
-from gazeline.road.glasses import camera_of
 from gazeline.road.video import read_timeline
 from gazeline.store.content import digest
 from gazeline.store.parts import Rows

@@ -12,12 +12,12 @@ from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
 from gazeline.inputs.locations import absolute
 from gazeline.pipelines.drives.boards import read_board_names
+from gazeline.pipelines.drives.glasses import videos_with_gaze
 from gazeline.pipelines.drives.items import DriveItem
 from gazeline.pipelines.drives.settings import DrivesSettings
 from gazeline.pipelines.drives.thresholds import thresholds
 from gazeline.road import SHIPPED
 from gazeline.road.detector import load_detector
-from gazeline.road.glasses import videos_with_gaze
 from gazeline.road.labels import read_labels
 from gazeline.saliency.models import check_model
 

@@ -12,7 +12,7 @@ from gazeline.errors import InputError
 from gazeline.gaze.api import Gaze
 from gazeline.gaze.source import Source
 from gazeline.inputs.sheets import read_rows
-from gazeline.road.glasses import CLOUD_CLOCKS
+from gazeline.pipelines.drives.glasses import CLOUD_CLOCKS
 from gazeline.road.video import Timeline
 
 SPARE_FRAMES = 2  # A camera that is stopped may stamp a frame that it never writes.
@@ -85,7 +85,7 @@ def _by_frames(stamps: Source, origin_ns: int, timeline: Timeline) -> Clock:
 def _frame_times_s(stamps: Source, origin_ns: int) -> NDArray[np.float64]:
     files, location = stamps.files, stamps.location
     if location.endswith(".time"):
-        return (np.frombuffer(files.read(location), "<i8") - origin_ns) / 1e9
+        return np.asarray((np.frombuffer(files.read(location), "<i8") - origin_ns) / 1e9)
     if location.endswith(".npy"):
         return (
             np.asarray(np.load(io.BytesIO(files.read(location))), float).ravel() - origin_ns / 1e9

@@ -11,7 +11,7 @@ from gazeline.gaze.source import Source
 from gazeline.road.camera import Camera
 from gazeline.road.video import VIDEO_SUFFIXES
 
-_GAZE_BY_VIDEO = {
+_GAZE_BY_VIDEO: dict[str, tuple[str, ...]] = {
     r"scenevideo\.mp4": ("gazedata.gz", "gazedata"),
     r"fullstream\.mp4": ("livedata.json.gz", "livedata.json"),
     r"(Neon Scene Camera|PI world) v1 ps\d+\.mp4": ("gaze ps1.raw", "gaze_200hz.raw"),
