@@ -145,8 +145,8 @@ def leads(pairs) -> None:
     lead = (shares[a] ** 0.5 - shares[b] ** 0.5)[page[a] != page[b]]
     holds = (np.sign(measured[a] - measured[b])[page[a] != page[b]] * np.sign(lead) + 1) / 2
     for least, most in itertools.pairwise((0, 0.03, 0.05, 0.07, 0.09, 0.12, 0.15, 1)):
-        right = holds[(abs(lead) >= least) & (abs(lead) < most)].mean()
-        figure(f"  a lead of {least} to {most} holds in", f"{right:.0%}")
+        if len(own := holds[(abs(lead) >= least) & (abs(lead) < most)]):
+            figure(f"  a lead of {least} to {most} holds in", f"{own.mean():.0%}")
     figure("  any lead that wins holds in", f"{holds[abs(lead) >= CLEAR_LEAD].mean():.0%}")
 
 

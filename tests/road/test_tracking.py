@@ -1,8 +1,10 @@
 import numpy as np
+import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeline.road.tracking import link
+from gazeline.road.tracking import link, link_tracks
 
 
 @given(st.integers(0, 999), st.sampled_from([10, 25, 60]))
@@ -27,3 +29,19 @@ def test_a_cut_or_a_long_gap_ends_a_track():
         1,
         2,
     ]
+
+
+@pytest.mark.parametrize(
+    ("sure", "growth", "is_kept"),
+    [(range(35, 50), 1.04, True), (range(0, 50, 5), 1, False), (range(10), 1.04, False)],
+    ids=["clearer as it nears", "now and then", "something else from close by"],
+)
+def test_a_track_is_judged_by_all_its_frames(sure, growth, is_kept):
+    number = np.arange(50)
+    frames = pl.DataFrame({"frame": number, "time_s": number / 10, "lasts_s": 0.1})
+    frames = frames.with_columns(width=900, height=500, thumbnail=pl.lit(bytes(144)))
+    sides = dict.fromkeys(("width", "height"), 20.0 * growth**number)
+    boxes = pl.DataFrame(
+        {"frame": number, "x": 9.0, "y": 9.0, **sides, "is_sure": np.isin(number, sure)}
+    )
+    assert len(link_tracks(frames, frames["lasts_s"], boxes, False)) == 50 * is_kept

@@ -102,3 +102,22 @@ def test_a_detector_learns_a_new_kind_of_board():
     output = run("train", "detector", "set", "--then", "set", "--steps", 20, "--out", "ours.onnx")
     assert figures(output, "set")[0] > 0.9
     assert len(gazeline.detect_billboards("set/1.png", "ours.onnx")) == 1
+
+
+def test_the_teachers_labels_are_kept_and_corrections_are_used(shared):
+
+    from gazeline.inputs.files import Files
+    from gazeline.training.detector.labelling import label_folders
+
+    Path("photos").mkdir()
+    photo = min((shared / "road/hoardings/images/val").iterdir())
+    Path("photos/a.jpg").write_bytes(photo.read_bytes())
+
+    def labelled():
+        sets = label_folders(["photos"], [], "labels", Files(), lambda *_: lambda: None)
+        return sets["photos"][0][1]
+
+    assert not all((first := labelled()).doubtful)
+    assert labelled() == first
+    Path("labels/photos.csv").write_text("stimulus,x,y,width,height,confidence\na.jpg,1,2,30,40,0")
+    assert (labelled().rows, labelled().look_alikes) == ([], [(1, 2, 30, 40, 0)])

@@ -22,7 +22,8 @@ GATE = 0.8  # in sizes of the box, for a box at once; it widens with the time si
 GATE_PER_S, FIRST_GATE_PER_S = 1.5, 6
 SIZE_WEIGHT = 1.2
 CUT_BELOW = 0.4  # the correlation of two frames' thumbnails
-SURE_FOR_S = 0.1  # A board that the detector is sure of for less is a flicker.
+SURE_FOR_S = 0.3  # A board that the detector is sure of for less is a flicker.
+SURE_SHARE = 0.4  # of its time in view
 AHEAD_WITHIN = 0.05  # of the width, from the centre
 
 
@@ -98,12 +99,18 @@ def link_tracks(
     numbers = link(
         boxes["time_s"].to_numpy(), boxes["shot"].to_numpy(), boxes_of(boxes), interval_s
     )
-    sure_s = (col("lasts_s") * col("is_sure")).sum().over("track_id")
-    enough_s = min(SURE_FOR_S, float(lasts_s.sum())) - 1e-6
-    kept = boxes.with_columns(track_id=numbers).filter(
-        ((sure_s >= enough_s) & col("is_sure").any().over("track_id")) | are_given
-    )
+    is_board = _is_board(min(SURE_FOR_S, float(lasts_s.sum()) / 2)).over("track_id")
+    kept = boxes.with_columns(track_id=numbers).filter(is_board | are_given)
     return kept.with_columns(col("track_id").rank("dense").cast(pl.Int64))
+
+
+def _is_board(least_s: float) -> pl.Expr:
+    """By all of a track's frames. Those in which it is large count most, and a miss against it."""
+    sure, lasts_s = col("is_sure"), col("lasts_s") + 1e-6
+    weight = lasts_s * col("width") * col("height")
+    found = lasts_s.sum() / ((col("time_s") + lasts_s).max() - col("time_s").min())
+    sure_share = found * (weight * sure).sum() / weight.sum()
+    return ((lasts_s * sure).sum() >= least_s) & (sure_share >= SURE_SHARE)
 
 
 def _shots(frames: pl.DataFrame) -> pl.Series:

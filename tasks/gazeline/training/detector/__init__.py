@@ -90,7 +90,8 @@ def train_detector(
     finder = ours.BoardFinder(pretrained=recipe.start == NEW)
     if recipe.start != NEW:
         name = detector_name(recipe.start or SHIPPED)
-        from_onnx(finder, detector_file(name, files), name).freeze_first_layers()
+        from_onnx(finder, detector_file(name, files), name)
+    finder.freeze_first_layers()
     for scenes in stages:
         rate = NEW_RATE if recipe.start == NEW and scenes is stages[0] else FINE_TUNING_RATE
         ours.fit(finder, scenes, steps, rate, random, progress("Training", steps))

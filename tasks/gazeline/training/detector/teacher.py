@@ -28,7 +28,7 @@ OTHERS = (
 ABOVE_ROAD, FINDER_AREA_PX = 0.62, 1408 * 480
 FINDERS_WEIGHT = 2  # Its confidences are about half of ours.
 FAINTEST, MOST_BOXES = 0.22, 6
-SURE_BOX, SURE_BOARD, SURE_OTHER = 0.45, 0.99, 0.6
+SURE_BOX, SURE_BOARD, SURE_OTHER = 0.45, 0.99, 0.9
 
 
 class Teacher:
