@@ -13,7 +13,7 @@ from gazeline.saliency.maps import Map
 
 THRESHOLDS = {
     "road": 0.087,
-    "web": 0.353,
+    "web": 0.328,
     "unisal": 0.28,
     "spectral": 0.416,
     "itti": 0.436,
