@@ -27,6 +27,7 @@ from tests.rig.command import (
     statuses,
     table,
     wait_until,
+    with_env,
 )
 from tests.rig.site import NEVER
 
@@ -136,7 +137,9 @@ def test_a_page_that_always_kills_its_worker_is_one_failure(site, store):
         return NEVER
 
     urls = [site.page("<h1>Fine</h1>"), site.page(kill_the_worker), site.page("<h1>Fine</h1>")]
-    driver = start("pages", *urls, "--out", store, "--workers", 1)
+    # With this, each new start outlasts Dask's patience, as it may on a busy machine.
+    impatient = with_env(DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT="10ms")
+    driver = start("pages", *urls, "--out", store, "--workers", 1, env=impatient)
     finish(driver, 1)
     assert statuses(store) == dict(zip(urls, ["ok", "worker_killed", "ok"], strict=True))
     assert table(store, "failures")["item"].to_list() == [urls[1]]

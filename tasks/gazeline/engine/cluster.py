@@ -33,6 +33,8 @@ gc.set_threshold(50_000)
 _LOCAL = {
     # A batch that loses its worker twice is taken apart; see `dispatch`.
     "distributed.scheduler.allowed-failures": 1,
+    # Dask would close for good a worker that is just starting again, 15 s after any death.
+    "distributed.deploy.lost-worker-timeout": "365d",
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
