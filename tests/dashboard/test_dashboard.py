@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 import psutil
 import pytest
+from gazeline.dashboard.queries import element_history, page_history
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from gazeline.dashboard.queries import element_history, page_history
 from gazeline.inputs.files import Files
 from gazeline.regions.files import read_regions
 from gazeline.store.exports import as_csv

@@ -12,8 +12,6 @@ from gazeline.redaction import redact
 from gazeline.terminal import say
 
 if TYPE_CHECKING:
-    from gazeline.engine.runner import Runner
-    from gazeline.pipelines.pages.review import Review
     from gazeline.store.run import Run
 
 DEFAULT_STORE = "gazeline-compare"
@@ -38,7 +36,7 @@ def compare(
     from gazeline.cli.running import print_ending, run_to_the_end
     from gazeline.crawl.sites import SiteSettings
     from gazeline.pipelines.pages.printing import print_comparison
-    from gazeline.pipelines.pages.review import print_review
+    from gazeline.pipelines.pages.review import print_review, reviews_of
     from gazeline.store.reading import finished_run, finished_runs
     from gazeline.store.store import Store
 
@@ -67,7 +65,9 @@ def compare(
         print_comparison(runner.request.run)
         print_ending(runner)
         say()
-    reviews = _reviews(baseline, runners)
+    reviews = reviews_of(
+        [baseline, *(own.request.run for own in runners)], runners[0].request.settings
+    )
     for review in reviews:
         print_review(review)
     if reviews:
@@ -114,26 +114,3 @@ def _captured(side: str, out: str, settings: dict[str, Any], config: str | None)
         [failure], _ = first_failures(run, 1)
         raise GazelineError(f"{failure['item']} could not be captured: {failure['cause']}")
     return run
-
-
-def _reviews(baseline: Run, runners: list[Runner]) -> list[Review]:
-    from gazeline.pipelines.pages.review import Review
-    from gazeline.pipelines.pages.variants import only_pages, variants_by_viewport
-    from gazeline.regions.files import read_regions
-    from gazeline.store.store import BadFileError
-
-    store, settings = baseline.store, runners[0].request.settings
-    sides = [only_pages(run) for run in (baseline, *(own.request.run for own in runners))]
-    if not all(sides):
-        return []
-    regions = read_regions(store.files, settings.regions) if settings.regions else None
-    try:
-        by_viewport = variants_by_viewport(store, sides, settings)
-    except BadFileError as error:
-        say(f"The variants cannot be reviewed. {error}", "yellow")
-        return []
-    if regions and len(by_viewport) > 1:
-        viewport = next(iter(by_viewport))
-        say(f"Boxes fit one viewport, so the areas are measured at {viewport} alone.", "yellow")
-        by_viewport = {viewport: by_viewport[viewport]}
-    return [Review.of(viewport, variants, regions) for viewport, variants in by_viewport.items()]

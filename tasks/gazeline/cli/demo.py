@@ -9,7 +9,7 @@ from gazeline.cli.options import Out
 from gazeline.errors import GazelineError, InputError
 from gazeline.terminal import say
 
-PAGES_SHOWN = 3
+PAGES_SHOWN = 2
 
 
 def demo(out: Out = "demo-store") -> None:
@@ -18,6 +18,7 @@ def demo(out: Out = "demo-store") -> None:
     from gazeline.example import drive, shop
     from gazeline.pipelines.pages.printing import print_changes, print_top_elements, print_watches
     from gazeline.pipelines.pages.tables import ELEMENTS, PAGES
+    from gazeline.store.approvals import approve
     from gazeline.store.reading import first_failures, read_rows
     from gazeline.store.run import Run, new_run_id
 
@@ -37,23 +38,19 @@ def demo(out: Out = "demo-store") -> None:
             )
         return done
 
-    for run_id, with_sale in (("before-the-sale", False), ("with-the-sale", True)):
-        pages = run(
-            "pages",
-            run_id,
-            shop.write_site(inputs, with_sale),
-            offline=True,
-            journeys=[],
-            watches=shop.WATCHES,
-        )
+    shop.write_site(inputs, with_sale=False)
+    first = run("pages", "mock-up-a", [shop.write_mock_up(inputs / "mock-up-a.svg", True)])
+    second = shop.write_mock_up(inputs / "mock-up-b.svg", False)
+    run("pages", "mock-up-b", [second], baseline=first.id)
+    nightly = {"offline": True, "journeys": [shop.journey(inputs)], "watches": shop.WATCHES}
+    approve(run("pages", "before-the-sale", shop.write_site(inputs, with_sale=False), **nightly))
+    pages = run("pages", "with-the-sale", shop.write_site(inputs, with_sale=True), **nightly)
+    desktop = read_rows(pages, PAGES).filter(viewport="desktop")["page_id", "url"]
     ranked = read_rows(pages, ELEMENTS).drop_nulls("rank")
-    shop.write_gaze(
-        gaze := inputs / "synthetic-viewers.csv",
-        ranked.join(read_rows(pages, PAGES)["page_id", "url"], "page_id", maintain_order="left"),
-    )
-    run("gaze", "synthetic-gaze", [str(gaze)], pages_run=pages.id, models=["web", "itti"])
+    export, study = shop.write_study(inputs, ranked.join(desktop, "page_id", maintain_order="left"))
+    run("gaze", "synthetic-gaze", [export], pages_run=pages.id, models=["web", "itti"], **study)
     video, boxes, driver = map(str, drive.write_drive(inputs))
-    run("drives", "drawn-drive-synthetic-gaze", [video], boxes=boxes, gaze=driver)
+    run("drives", "drawn-drive-synthetic-gaze", [video], boxes=boxes, gaze=driver, video=True)
     run("terms", "terms", [], pages_run=pages.id, vectors=10)
     say()
     print_top_elements(pages, PAGES_SHOWN)

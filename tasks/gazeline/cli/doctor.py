@@ -19,7 +19,7 @@ Finding = tuple[Literal["ok", "note", "missing"], str]
 _STYLES = {"ok": "green", "note": "yellow", "missing": "red"}
 _EXTRAS = {
     "airflow": ("Airflow", "apache-airflow", "the DAGs"),
-    "dashboard": ("Streamlit", "streamlit", "the dashboard"),
+    "dashboard": ("Waitress", "waitress", "the dashboard"),
     "ja": ("SudachiPy", "sudachipy", "Japanese terms"),
 }
 _FONTS = {

@@ -11,7 +11,7 @@ from gazeline.drawing.svg import MARK
 from gazeline.errors import InputError
 from gazeline.pipelines import PIPELINES
 from gazeline.pipelines.config import load_settings
-from gazeline.pipelines.terms.explaining import explain, find_page
+from gazeline.pipelines.terms.explaining import explain, find_page, open_session
 from gazeline.pipelines.terms.report import word_chart
 from gazeline.pipelines.terms.tables import RELATED_TERMS, TERM_BACKGROUND, TERM_VECTORS
 from gazeline.store.content import digest
@@ -50,7 +50,8 @@ def explain_word(
     store = existing_store(out)
     run = finished_run(store, run_id, "terms") if run_id else latest_run(store, "terms")
     row = find_page(run, page)
-    rows = explain(run, row, word, load_settings(PIPELINES["terms"], settings, config))
+    with open_session(run, load_settings(PIPELINES["terms"], settings, config)) as session:
+        rows = explain(session, row, word)
     say(f"{word}, in {row['title'] or row['url']} (about {row['principal_term']})", "bold")
     _show_vector(rows)
     for (kind,), items in choose_background(rows[TERM_BACKGROUND.name], wanted).group_by(

@@ -26,7 +26,7 @@ def report(
     ] = None,
 ) -> None:
     """Say where a run's report is, or make a copy of it that stands alone."""
-    from gazeline.engine.reports import STORE_FROM_REPORT
+    from gazeline.engine.views import STORE_FROM_REPORT
     from gazeline.inputs.locations import is_s3
     from gazeline.store.ownership import is_report
     from gazeline.store.reading import existing_store, latest_run

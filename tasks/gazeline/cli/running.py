@@ -13,7 +13,7 @@ from gazeline.engine.runner import Runner
 from gazeline.errors import GazelineError, InputError
 from gazeline.inputs.locations import is_s3
 from gazeline.pipelines.config import runner_for
-from gazeline.store.reading import first_failures
+from gazeline.store.reading import failed_item, first_failures
 from gazeline.store.run import Run
 from gazeline.terminal import complain, counted, err, say
 
@@ -59,12 +59,14 @@ def finish(runner: Runner, print_summary: Callable[[Run], None] | None = None) -
 
 
 def print_ending(runner: Runner) -> None:
-    """The failures, the counts, and where the results are."""
+    """What the run lacks, the counts, and where the results are."""
     run, record, rounds = runner.request.run, runner.record(), runner.pipeline.rounds
     may_retry = not getattr(runner.request.settings, "from_run", True)
+    for warning in runner.pipeline.report.warnings(run):
+        say(warning, "yellow")
     failures, counts = first_failures(run, FAILURES_SHOWN)
     for failure in failures:
-        say(f"{failure['status']}: {failure['item']}: {failure['cause']}", "yellow")
+        say(f"{failure['status']}: {failed_item(failure)}: {failure['cause']}", "yellow")
     seconds = (record["finished_at"] - record["started_at"]).total_seconds()
     outcomes = [f"{count:,} {status}" for status, count in counts.most_common()]
     if len(rounds) == 1:

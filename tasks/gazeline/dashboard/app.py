@@ -1,35 +1,65 @@
-"""The script that Streamlit runs on each interaction. Its one argument is the store."""
+"""The dashboard's addresses. Each answer follows from its address and the store alone."""
 
-import sys
 from functools import partial
+from typing import Any
 
-import streamlit as st
+import flask
+from werkzeug.exceptions import HTTPException
 
-from gazeline.dashboard.views import changes, drives, gaze, pages, runs, terms
-from gazeline.dashboard.widgets import note
-from gazeline.errors import GazelineError
-from gazeline.store.store import Store
+from gazeline.dashboard import files
+from gazeline.dashboard.live import RedirectError, message_page
+from gazeline.dashboard.views import areas, changes, drives, gaze, pages, review, runs, terms
+from gazeline.engine.views import DASHBOARD_HOST, address
+from gazeline.errors import GazelineError, InputError
+from gazeline.store.store import MissingFileError, Store
 
-VIEWS = {
-    view.__name__.rpartition(".")[2].title(): view
-    for view in (pages, changes, gaze, drives, terms, runs)
+ROUTES = {
+    "/pages": pages.show,
+    "/changes": changes.show,
+    "/gaze": gaze.show,
+    "/drives": drives.show,
+    "/terms": terms.show,
+    "/runs": runs.show,
+    "/areas": areas.show,
+    "/review": review.show,
+    "/download/regions.csv": areas.download,
+    "/download/<table>.csv": files.download,
+    "/store/<path:name>": files.stored_file,
 }
-EYE = "<circle cx='12' cy='12' r='8' fill='#171c2b' stroke='#d61f4e' stroke-width='6'/>"
-ICON = f"<svg viewBox='0 0 24 24'>{EYE}</svg>"
-LOGO = (
-    f"<svg viewBox='0 0 130 24' width='130' height='24'>{EYE}<text x='31' y='19' fill='#171c2b' "
-    "font-family='sans-serif' font-size='19' font-weight='700'>Gazeline</text></svg>"
-)
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
-if __name__ == "__main__":
-    st.set_page_config("Gazeline", ICON, layout="wide")
-    st.logo(LOGO)
-    store = Store.at(sys.argv[1])
-    views = [
-        st.Page(partial(view.show, store), title=name, url_path=name.lower())
-        for name, view in VIEWS.items()
-    ]
-    try:
-        st.navigation(views, position="top").run()
-    except GazelineError as error:
-        note(str(error))
+
+def create_app(store: Store) -> flask.Flask:
+    app = flask.Flask(__name__, static_folder=None)
+    app.config["TRUSTED_HOSTS"] = [DASHBOARD_HOST, "localhost"]  # Against DNS rebinding.
+    for rule, view in ROUTES.items():
+        app.add_url_rule(rule, rule, partial(view, store))
+
+    @app.get("/")
+    def first_view() -> Any:
+        state = flask.request.args.to_dict()
+        return flask.redirect(address(runs.first_view(store, state.get("run")), state))
+
+    @app.errorhandler(RedirectError)
+    def complete(redirect: RedirectError) -> Any:
+        return flask.redirect(str(redirect))
+
+    @app.errorhandler(GazelineError)
+    def explain(error: GazelineError) -> Any:
+        is_absent = isinstance(error, InputError | MissingFileError)
+        return message_page(str(error)), 404 if is_absent else 500
+
+    @app.errorhandler(404)
+    def unknown(error: HTTPException) -> Any:
+        return message_page("There is no view at this address."), 404
+
+    @app.after_request
+    def protect(response: flask.Response) -> flask.Response:
+        response.headers.update(HEADERS)
+        return response
+
+    return app

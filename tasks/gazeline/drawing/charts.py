@@ -7,7 +7,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dashes, dot, line, polyline, svg, text
+from gazeline.drawing.svg import (
+    BAND,
+    COLOURS,
+    GRID,
+    INK,
+    MUTED,
+    dashes,
+    dot,
+    line,
+    polyline,
+    svg,
+    text,
+)
 from gazeline.regions.seen import share_in_words
 
 Estimate = tuple[float, float | None, float | None]
@@ -75,7 +87,7 @@ def timeline_chart(
     *down, level = np.interp([*values, threshold or 0], (0, top), (height - 1, 2))
     step = (width - 2) / max(1, len(times) - 1)
     parts = [
-        f'<rect x="{x - step / 2:.1f}" width="{step + 0.5:.1f}" height="{height}" fill="#fff1ad"/>'
+        f'<rect x="{x - step / 2:.1f}" width="{step + 0.5:.1f}" height="{height}" fill="{BAND}"/>'
         for x in itertools.compress(across, marked)
     ]
     parts += [line(0, height - 0.5, width, height - 0.5, GRID), polyline(across, down, COLOURS[0])]

@@ -5,52 +5,59 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, dashes, dot, line, svg, text
+from gazeline.drawing.svg import COLOURS, GRID, INK, MUTED, PAPER, dashes, dot, line, svg, text
 
 AXIS_COLOURS = {"linguistic": COLOURS[1], "visual": COLOURS[2], "auditory": COLOURS[3]}
 WIDTH, HEIGHT = 560, 400
-ORIGIN = np.array([270, 236])
-AXES = np.array([[-205, 118], [235, 104], [0, -200]])
+ORIGIN = np.array([280, 236])
+REACH_PX = np.array([250, 130, 200])  # of an axis: across, towards the viewer, and up
+SEEN_FROM_DEG = np.array([145, 40])
 LINE_PX = 13
-HALO = '<g stroke="#fff" stroke-width="3" stroke-linejoin="round" paint-order="stroke">'
+HALO = f'<g stroke="{PAPER}" stroke-width="3" stroke-linejoin="round" paint-order="stroke">'
 
 
 def space_chart(
-    word: str, vector: Sequence[float | None], terms: pl.DataFrame, wanted: Sequence[float] = ()
+    word: str,
+    vector: Sequence[float | None],
+    terms: pl.DataFrame,
+    wanted: Sequence[float] = (),
+    turn_deg: float = 0,
 ) -> str:
     """`terms` has `related_term`, `kind`, `x`, `y` and `z`. A long vector is shortened to fit."""
+    angles = np.deg2rad(SEEN_FROM_DEG + turn_deg)
+    axes = np.vstack([np.c_[np.cos(angles), np.sin(angles)] * REACH_PX[:2], [0, -REACH_PX[2]]])
+
+    def at(x: float, y: float, z: float) -> tuple[float, float]:
+        across, down = ORIGIN + np.array([x, y, z]) @ axes
+        return float(across), float(down)
+
     parts = []
     for step in (0.25, 0.5, 0.75, 1):
         parts += [
-            line(*_at(step, 0, 0), *_at(0, step, 0), GRID),
-            line(*_at(step, 0, 0), *_at(0, 0, step), GRID),
-            line(*_at(0, step, 0), *_at(0, 0, step), GRID),
+            line(*at(step, 0, 0), *at(0, step, 0), GRID),
+            line(*at(step, 0, 0), *at(0, 0, step), GRID),
+            line(*at(0, step, 0), *at(0, 0, step), GRID),
         ]
-    for axis, (name, colour) in zip(AXES, AXIS_COLOURS.items(), strict=True):
+    for axis, (name, colour) in zip(axes, AXIS_COLOURS.items(), strict=True):
         x, y = map(int, ORIGIN + axis)
         parts += [
-            line(*_at(0, 0, 0), x, y, colour, 2),
+            line(*at(0, 0, 0), x, y, colour, 2),
             text(x, y + (22 if axis[1] > 0 else -12), name, colour, weight=700),
         ]
     values = np.array([value or 0 for value in vector])
-    tip = _at(*values / max(1, values.sum()))
+    tip = at(*values / max(1, values.sum()))
     taken: list[tuple[float, float, float]] = []
     figures = ", ".join("\u2013" if value is None else f"{value:.2f}" for value in vector)
     labels = _label(f"{word} ({figures})", tip, COLOURS[0], 700, taken)
     for term, kind, *place in terms["related_term", "kind", "x", "y", "z"].rows():
-        parts.append(dot(*_at(*place), AXIS_COLOURS[kind]))
-        labels += _label(term, _at(*place), INK, 400, taken)
+        parts.append(dot(*at(*place), AXIS_COLOURS[kind]))
+        labels += _label(term, at(*place), INK, 400, taken)
     if any(wanted):
-        end = _at(*np.array(wanted) / max(1, sum(wanted)))
-        parts += [dashes(*_at(0, 0, 0), *end), dot(*end, MUTED)]
+        end = at(*np.array(wanted) / max(1, sum(wanted)))
+        parts += [dashes(*at(0, 0, 0), *end), dot(*end, MUTED)]
         labels += _label("wanted", end, MUTED, 700, taken)
-    parts += [line(*_at(0, 0, 0), *tip, COLOURS[0], 3), dot(*tip, COLOURS[0])]
+    parts += [line(*at(0, 0, 0), *tip, COLOURS[0], 3), dot(*tip, COLOURS[0])]
     return svg(f"{word} and its related terms", WIDTH, HEIGHT, [*parts, HALO, *labels, "</g>"])
-
-
-def _at(x: float, y: float, z: float) -> tuple[float, float]:
-    across, down = ORIGIN + np.array([x, y, z]) @ AXES
-    return float(across), float(down)
 
 
 def _label(

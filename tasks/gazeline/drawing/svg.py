@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import escape
 
 INK, MUTED, GRID = "#171c2b", "#646c7d", "#e1e4ec"
+PAPER, BAND = "#ffffff", "#fff1ad"
 COLOURS = ("#d61f4e", "#3146aa", "#008566", "#b86e00")
 MARK = 'data-generator="Gazeline"'
 

@@ -10,18 +10,29 @@ from typing import Any
 import jinja2
 import polars as pl
 
+from gazeline.drawing import svg
 from gazeline.engine.pipeline import Pipeline
 from gazeline.engine.round import Request
+from gazeline.engine.views import View
 from gazeline.inputs.locations import is_http
-from gazeline.store.reading import first_failures
+from gazeline.store.reading import failed_item, first_failures
 from gazeline.store.run import Run
+from gazeline.store.run_tables import FAILURES
+from gazeline.terminal import counted
 
 MOST_FAILURES, NOTEBOOK_ROWS = 200, 10
-STORE_FROM_REPORT = "../../"
 
 
 def _number(value: float | None, form: str = ",.0f", unit: str = "") -> str:
     return "\u2013" if value is None else f"{value:{form}}{unit}"
+
+
+@dataclass(frozen=True)
+class Names:
+    """For downloads: a table that has the `key` gets the other columns of these rows."""
+
+    key: Sequence[str]
+    rows: Callable[[Run], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Report:
     preview: Callable[[Run], tuple[str | None, pl.DataFrame]]
     """For a notebook: the path of a JPEG in the store, and a few rows."""
     warnings: Callable[[Run], list[str]] = lambda run: []
-    """Sentences on what the run lacks, though no item of it failed."""
+    """Sentences on what was excluded, cut off or assumed. They stand wherever the totals do."""
     check: Callable[[Request[Any]], None] = lambda request: None
     """Raises if the tables hold bad news."""
     headlines: Callable[[Run], list[str]] = lambda run: []
@@ -44,15 +55,28 @@ class Report:
     """Further files for the report's folder. Each needs a name in `layout` and a proof."""
     announce: Callable[[Request[Any]], None] = lambda request: None
     """Sends the run's news elsewhere, once. Raises `GazelineError` if it cannot."""
+    alerts: Callable[[Run], list[str]] = lambda run: []
+    """A few words on each kind of bad news, for the list of runs."""
+    names: Sequence[Names] = ()
 
 
 def render_report(pipeline: Pipeline, run: Run, record: dict[str, Any]) -> bytes:
-    failures, causes = first_failures(run, MOST_FAILURES)
     template = templates(pipeline.package).get_template("report.html.j2")
-    values = {"run": record, "settings": json.loads(record["settings"]), "store": STORE_FROM_REPORT}
-    values |= {"failures": failures, "causes": causes.most_common(), "is_http": is_http}
-    html = template.render(values | pipeline.report.values(run))
-    return html.encode()
+    values = base_values(pipeline.report, View(run), record) | pipeline.report.values(run)
+    return template.render(values).encode()
+
+
+def base_values(report: Report, view: View, record: dict[str, Any]) -> dict[str, Any]:
+    """For `base.html.j2`, which puts all that a run lacks beside its totals."""
+    return {
+        "view": view,
+        "run": record,
+        "settings": json.loads(record["settings"]),
+        "warnings": report.warnings(view.run),
+        "failures": view.excerpt("failures", FAILURES, MOST_FAILURES),
+        "causes": first_failures(view.run, 0)[1].most_common(),
+        "failed_item": failed_item,
+    }
 
 
 def notebook_html(lines: Sequence[str], jpeg: bytes | None, rows: pl.DataFrame) -> str:
@@ -63,8 +87,10 @@ def notebook_html(lines: Sequence[str], jpeg: bytes | None, rows: pl.DataFrame) 
 
 
 @functools.cache
-def templates(package: str) -> jinja2.Environment:
-    loaders = [jinja2.PackageLoader(package, "."), jinja2.PackageLoader("gazeline.engine")]
+def templates(package: str, *others: str) -> jinja2.Environment:
+    """Those beside a package's modules, and those in the others' folders `templates`."""
+    loaders = [jinja2.PackageLoader(package, ".")]
+    loaders += map(jinja2.PackageLoader, (*others, "gazeline.engine"))
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
@@ -73,4 +99,5 @@ def templates(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = _number
+    environment.globals |= {"is_http": is_http, "counted": counted, "palette": svg}
     return environment

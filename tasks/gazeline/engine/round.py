@@ -77,6 +77,8 @@ def batch_size(items: int, fewest_batches: int = FEWEST_BATCHES) -> int:
     return max(1, min(LARGEST_BATCH, items // fewest_batches))
 
 
-def failure_row(item_id: str, item: str, stage: str, failure: ItemError) -> Rows:
+def failure_row(
+    item_id: str, item: str, stage: str, failure: ItemError, variant: str | None = None
+) -> Rows:
     row = {"item_id": item_id, "item": for_display(item), "stage": stage, "status": failure.status}
-    return {FAILURES.name: pl.DataFrame([row | {"cause": failure.cause}])}
+    return {FAILURES.name: pl.DataFrame([row | {"cause": failure.cause, "variant": variant}])}

@@ -20,6 +20,9 @@ class ParquetReader:
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         return self._file.read(columns, use_threads=False)
 
+    def read_row_group(self, number: int, columns: Sequence[str]) -> pa.Table:
+        return self._file.read_row_group(number, columns, use_threads=False)
+
     def iter_batches(
         self, rows: int = 65_536, columns: Sequence[str] | None = None
     ) -> Iterator[pa.RecordBatch]:

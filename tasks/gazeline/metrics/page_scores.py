@@ -12,7 +12,7 @@ from gazeline.inputs.images import Rgb
 from gazeline.saliency.maps import Map
 from gazeline.saliency.runtime import shrunk, size_for
 
-FOCUS_AREA = 0.1
+FOCUS_AREA, GRID_CELLS = 0.1, 6
 CLUTTER_AREA_PX, CLUTTER_QUALITY = 640 * 400, 75
 
 
@@ -22,6 +22,12 @@ def focus(saliency: Map) -> float:
     if not running[-1]:
         return FOCUS_AREA
     return float(np.interp(FOCUS_AREA, np.linspace(0, 1, len(running)), running) / running[-1])
+
+
+def attention_grid(saliency: Map) -> list[int]:
+    """The thousandths of attention in each cell, row by row."""
+    cells = cv2.resize(saliency, (GRID_CELLS, GRID_CELLS), interpolation=cv2.INTER_AREA).ravel()
+    return list(map(round, (1000 * cells / (cells.sum() or 1)).tolist()))
 
 
 def clutter(image: Rgb) -> float:

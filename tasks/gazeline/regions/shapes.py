@@ -27,3 +27,13 @@ def share_in(region: Region, density: NDArray[np.float32]) -> float:
     left, top, right, bottom = pixel_corners(box, density.shape[1], len(density))[0]
     y, x = np.mgrid[top:bottom, left:right].reshape(2, -1)
     return float(density[y, x][holds(region, np.c_[x, y] + 0.5)].sum())
+
+
+def polygon_of(region: Region) -> NDArray[np.float64]:
+    """The corners of its outline, of the shape (n, 2)."""
+    if region.shape == "polygon":
+        return np.reshape(region.points, (-1, 2)).astype(np.float64)
+    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    ellipse = 0.5 + np.c_[np.cos(angles), np.sin(angles)] / 2
+    unit = ellipse if region.shape == "ellipse" else np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])
+    return np.asarray(unit * (region.width, region.height) + (region.x, region.y))

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -25,7 +26,10 @@ logger = logging.getLogger(__name__)
 def existing_store(location: StrPath) -> Store:
     store = Store.at(location)
     if not {RUNS.name, STAGING} & set(store.names("")):
-        raise InputError(f"There is no Gazeline store at {store.url}.")
+        raise InputError(
+            f"There is no Gazeline store at {store.url}. A run makes one: try `gazeline demo`, or "
+            f"`gazeline pages https://example.com --out {shlex.quote(store.url)}`."
+        )
     return store
 
 
@@ -49,7 +53,17 @@ def scan_runs(store: Store, run_ids: Sequence[str], table: Table) -> pl.LazyFram
             logger.warning("%s The rows of run %s are left out of `%s`.", error, run_id, table.name)
             return []
 
-    files = [file for own in store.map(readable, sorted(run_ids)) for file in own]
+    return _scan(
+        store, [file for own in store.map(readable, sorted(run_ids)) for file in own], table
+    )
+
+
+def scan_run(run: Run, table: Table) -> pl.LazyFrame:
+    """Raises `BadFileError` if one of its files cannot be read."""
+    return _scan(run.store, table_files(run, table), table)
+
+
+def _scan(store: Store, files: list[TableFile], table: Table) -> pl.LazyFrame:
     if not files:
         return table.empty().lazy()
     fields = {field.name: field for field in table.arrow_schema}
@@ -182,3 +196,8 @@ def first_failures(run: Run, most: int) -> tuple[list[dict[str, Any]], Counter[s
         rows += chunk.head(most - len(rows)).to_dicts()
         counts.update(chunk["status"])
     return rows, counts
+
+
+def failed_item(failure: dict[str, Any]) -> str:
+    """The name of a row of `failures`."""
+    return f"{failure['item']} ({failure['variant']})" if failure["variant"] else failure["item"]

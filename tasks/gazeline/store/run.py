@@ -28,7 +28,7 @@ from gazeline.store.store import DamagedFileError, MissingFileError, Store
 from gazeline.store.table import FORMAT_VERSION, VERSION_KEY
 from gazeline.store.table_files import open_parquet
 
-PLAN_VERSION = 5
+PLAN_VERSION = 6
 """Raised when the rounds or their items change, so that earlier plans cannot be carried on."""
 PLAN_ROWS_PER_GROUP = 10_000
 _WRONG_CONTENT = (ValueError, TypeError, KeyError, OSError, RuntimeError)

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from gazeline.store.table import LONG, REAL, RUN_ID, TEXT, TIME, Column, Table
+from gazeline.store.table import LONG, REAL, RUN_ID, TEXT, TIME, Column, Table, optional
 
 RUNS = Table(
     "runs",
@@ -47,5 +47,6 @@ FAILURES = Table(
         Column("stage", TEXT, "The stage in which it failed."),
         Column("status", TEXT, "The kind of failure, such as `timeout`."),
         Column("cause", TEXT, "What happened, in words."),
+        optional("variant", TEXT, "What tells it from others of that name: a page's viewport."),
     ),
 )

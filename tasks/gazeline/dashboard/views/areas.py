@@ -1,75 +1,67 @@
 """Areas that a user draws on a page and names, with their figures and their regions file."""
 
 import io
-from importlib.resources import files
-from typing import Any
+from typing import Annotated, Any
 
+import flask
 import numpy as np
 import polars as pl
-import streamlit as st
-from streamlit.components import v2 as components
+from pydantic import Field, TypeAdapter, ValidationError
 
-from gazeline.dashboard import widgets
-from gazeline.drawing.page_chart import area_marks, page_chart
+from gazeline.dashboard.files import as_download
+from gazeline.dashboard.live import LiveView, live_view
+from gazeline.dashboard.views.page import chosen_page
+from gazeline.errors import InputError
+from gazeline.pipelines.pages import sections
 from gazeline.pipelines.pages.items import IMAGE_VIEWPORT
 from gazeline.pipelines.pages.stimulus import from_store
-from gazeline.pipelines.pages.tables import ELEMENTS
 from gazeline.pipelines.pages.variants import measure_areas
 from gazeline.regions.boxes import BOX
-from gazeline.regions.seen import share_in_words
 from gazeline.store.content import ContentFiles
+from gazeline.store.run import Run
 from gazeline.store.store import Store
 
-_SCHEMA = {"stimulus": pl.String, "name": pl.String, **dict.fromkeys(BOX, pl.Int64)}
-_DRAWING_SCRIPT = (files("gazeline.dashboard.views") / "areas.js").read_text("utf-8")
+_Px = Annotated[int, Field(ge=0, le=10**6)]
+_AREAS = TypeAdapter(list[tuple[str, str, _Px, _Px, _Px, _Px]])
+_SCHEMA = {"page_id": pl.String, "name": pl.String, **dict.fromkeys(BOX, pl.Int64)}
 
 
-def show_areas(store: Store, page: dict[str, Any], screen: int, height_px: int) -> None:
-    """The areas last as long as the browser's tab. One file has those of all pages."""
-    by_page = st.session_state.setdefault("areas", {})
-    areas, key = by_page.setdefault(page["page_id"], []), f"areas-{page['page_id']}-{screen}"
-    top = (screen - 1) * page["screen_height"]
-
-    def add() -> None:
-        drawn, number = (
-            st.session_state[key]["area"],
-            max((own["id"] for own in areas), default=0) + 1,
-        )
-        about = {"id": number, "name": f"Area {number}", "stimulus": page["url"]}
-        areas.append(drawn | about | {"y": drawn["y"] + top, "viewport": page["viewport"]})
-
-    stimulus = from_store(ContentFiles(store), page["capture_path"]).unpack()
-    maps = np.load(io.BytesIO(store.get(page["saliency_path"]))).astype(np.float32)
-    left, right = st.columns([2, 1])
-    with right:
-        widgets.note("Drag on the picture to draw an area. Give it the same name on each variant.")
-        for area in areas:
-            box = pl.DataFrame([area]).select(*BOX, area="name")
-            _show_row(area, areas, measure_areas(stimulus, maps, box), page["page_id"])
-        every = [own for drawn in by_page.values() for own in drawn]
-        if alike := [own for own in every if own["viewport"] in (page["viewport"], IMAGE_VIEWPORT)]:
-            widgets.download("regions", lambda: pl.DataFrame(alike, _SCHEMA))
-    with left:
-        image, marks = stimulus.image[top : top + page["screen_height"]], area_marks(areas)
-        data = {"svg": page_chart(image, top, ELEMENTS.empty(), None, marks), "height": height_px}
-        component = components.component("drawing", html="<div></div>", js=_DRAWING_SCRIPT)
-        component(data=data, key=key, on_area_change=add)
+def show(store: Store) -> str:
+    view = live_view(store, "pages")
+    page = chosen_page(view)
+    if page["status"] != "ok":
+        raise InputError(f"Run {view.run.id} has no capture of this page.")
+    areas = _drawn(view).with_row_index("number").filter(page_id=page["page_id"])
+    shares: dict[str, Any] = {}
+    if len(areas):
+        stimulus = from_store(ContentFiles(store), page["capture_path"]).unpack()
+        maps = np.load(io.BytesIO(store.get(page["saliency_path"]))).astype(np.float32)
+        boxes = areas.select(*BOX, area=pl.col("number").cast(pl.String))
+        shares = measure_areas(stimulus, maps, boxes).rows_by_key("area", named=True, unique=True)
+    screen = view.choice("screen", range(1, page["screens"] + 1))
+    values = {"page": page, "screen": screen, "areas": areas.to_dicts(), "shares": shares}
+    return view.render("areas.html.j2", **sections.FUNCTIONS, **values)
 
 
-def _show_row(
-    area: dict[str, Any], areas: list[dict[str, Any]], measured: pl.DataFrame, page_id: str
-) -> None:
-    key = f"area-{page_id}-{area['id']}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        name = st.text_input("Name", area["name"], key=key, label_visibility="collapsed", width=130)
-        area["name"] = (name or "").strip() or area["name"]
-        widgets.note("".join(map(share_in_words, measured["attention_share"])) or "Off the page")
-        st.button(
-            "",
-            key=f"{key}-delete",
-            icon=":material/delete:",
-            type="tertiary",
-            help="Delete",
-            on_click=areas.remove,
-            args=(area,),
-        )
+def download(store: Store) -> flask.Response:
+    """One file has the areas of all pages that share this one's viewport, in any run."""
+    view = live_view(store, "pages")
+    areas, viewport = _drawn(view), chosen_page(view)["viewport"]
+    urls: dict[str, str | None] = {}
+    for record in view.others:
+        if not (unknown := [own for own in areas["page_id"] if own not in urls]):
+            break
+        found = sections.pages_by_id(Run(store, record["run_id"]), unknown)
+        for page_id, page in found.items():
+            urls[page_id] = page["url"] if page["viewport"] in (viewport, IMAGE_VIEWPORT) else None
+    stimulus = pl.Series([urls.get(page_id) for page_id in areas["page_id"]], dtype=pl.String)
+    rows = areas.with_columns(stimulus=stimulus).drop_nulls()["stimulus", "name", *BOX]
+    return as_download("regions", iter([rows]))
+
+
+def _drawn(view: LiveView) -> pl.DataFrame:
+    try:
+        rows = _AREAS.validate_json(view.state.get("areas", "[]"))
+    except ValidationError:
+        raise InputError("The areas in this address are damaged.") from None
+    return pl.DataFrame(rows, _SCHEMA, orient="row")

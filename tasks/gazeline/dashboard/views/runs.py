@@ -1,67 +1,102 @@
 """Every run: its status, its time in each stage, and its failures."""
 
+import functools
 import json
+import re
+import time
+from datetime import datetime
+from typing import Any
 
-import polars as pl
-import streamlit as st
-from polars import col
+import flask
 
-from gazeline.dashboard import widgets
-from gazeline.dashboard.queries import scan
+from gazeline.dashboard.live import PACKAGE, VIEWS, LiveView, live_view, render, run_records
 from gazeline.drawing.charts import bar_chart
-from gazeline.layout import STAGING
-from gazeline.store.reading import run_records
+from gazeline.engine.reports import base_values
+from gazeline.engine.views import Excerpt, start_of
+from gazeline.errors import GazelineError
+from gazeline.layout import RUN_ID, STAGING
+from gazeline.pipelines import PIPELINES
+from gazeline.store.approvals import claimed_ids
+from gazeline.store.lease import RENEW_EVERY_S
 from gazeline.store.run import Run
-from gazeline.store.run_tables import FAILURES, RUNS
 from gazeline.store.store import Store
 
-COLUMNS: widgets.Columns = {
-    "started": "Started (UTC)",
-    "pipeline": "Pipeline",
-    "run_id": "Run",
-    "status": "Status",
-    "items": ("Items", "localized"),
-    "items_failed": ("Failed", "localized"),
-    "seconds": ("Time", "%.0f s"),
-}
+MOST_RUNS = 15
+SILENT_AFTER_S = 3 * RENEW_EVERY_S
 
 
-def show(store: Store) -> None:
-    st.title("Runs", anchor=False)
-    runs = pl.DataFrame(run_records(store), RUNS.empty().schema).with_columns(
-        started=col("started_at").dt.to_string("%Y-%m-%d %H:%M"),
-        status=pl.when(col("items_failed") == 0)
-        .then(pl.lit("done"))
-        .otherwise(pl.format("{}% failed", (col("failure_rate") * 100).round(1))),
-        seconds=(col("finished_at") - col("started_at")).dt.total_milliseconds() / 1000,
-    )
-    if waiting := [
-        name for name in store.names(STAGING) if name[0].isalnum() and name not in runs["run_id"]
-    ]:
-        widgets.note(f"Running, or stopped before the end: {', '.join(waiting)}")
-    if runs.is_empty():
-        widgets.empty_state("No run has finished yet.", "pages https://example.com", store)
-        return
-    record = runs.row(widgets.table(runs, COLUMNS, "runs") or 0, named=True)
-    widgets.download("runs", lambda: runs.drop("stage_seconds", "started"))
-    widgets.title(f"{record['pipeline']} · {record['run_id']}")
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("Time in each stage, over all items", anchor=False)
-        stages = {stage["stage"]: stage["seconds"] for stage in record["stage_seconds"]}
-        widgets.chart(bar_chart("Time in each stage", stages, "{:,.1f} s"), "stages", 600)
-    failures = scan(Run(store, record["run_id"]), FAILURES).collect()
-    with right:
-        st.subheader("Failures by cause", anchor=False)
-        counts = failures["status"].value_counts(sort=True)
-        if counts.is_empty():
-            widgets.note("Nothing failed.")
-        else:
-            widgets.chart(bar_chart("Failures", dict(counts.rows()), "{:,}"), "failures", 600)
-    if len(failures):
-        widgets.table(
-            failures, {"item": "Item", "stage": "Stage", "status": "Status", "cause": "Cause"}
-        )
-        widgets.download("failures", lambda: failures)
-    with st.expander("Sources and settings"):
-        st.json({"sources": record["sources"][:100]} | json.loads(record["settings"]))
+def first_view(store: Store, run_id: str | None) -> str:
+    """That of the named run, or else the first that has something to show."""
+    records = run_records(store)[0]
+    pipelines = {own["pipeline"] for own in records if run_id in (None, own["run_id"])}
+    return next((name for name, pipeline in VIEWS.items() if pipeline in pipelines), "runs")
+
+
+def show(store: Store) -> str:
+    records, damaged = run_records(store)
+    finished = {record["run_id"] for record in records}
+    staged = [name for name in store.names(STAGING) if re.fullmatch(RUN_ID, name)]
+    unfinished = [_progress(Run(store, name)) for name in staged if name not in finished]
+    values: dict[str, Any] = {"unfinished": unfinished, "damaged": damaged, "view": None}
+    if records or not (unfinished or damaged):
+        view = live_view(store, None)
+        values |= _details(view) | {"runs": _listed(view), "approved": claimed_ids(store)}
+    return render("runs.html.j2", PACKAGE, **values)
+
+
+def _listed(view: LiveView) -> Excerpt:
+    start = start_of("runs", view.state)
+    if "runs_from" not in flask.request.args:
+        start = view.others.index(view.record) // MOST_RUNS * MOST_RUNS
+
+    def with_alerts(record: dict[str, Any]) -> dict[str, Any]:
+        run = Run(view.run.store, record["run_id"])
+        try:
+            return record | {"alerts": _alerts(run, record["pipeline"], record["finished_at"])}
+        except GazelineError:
+            return record | {"alerts": ["damaged files"]}
+
+    rows = view.run.store.map(with_alerts, view.others[start : start + MOST_RUNS])
+    return Excerpt("runs", rows, len(view.others), start, MOST_RUNS)
+
+
+@functools.lru_cache(1000)
+def _alerts(run: Run, pipeline: str, finished_at: datetime) -> list[str]:
+    return PIPELINES[pipeline].report.alerts(run)
+
+
+def _details(view: LiveView) -> dict[str, Any]:
+    record = view.record
+    stages = {stage["stage"]: stage["seconds"] for stage in record["stage_seconds"]}
+    given = {"sources": record["sources"]} | json.loads(record["settings"])
+    values = {
+        "stages": bar_chart("Time in each stage", stages, "{:,.1f} s"),
+        "given": json.dumps(given, indent=2, ensure_ascii=False),
+        "has_view": record["pipeline"] in VIEWS,
+    }
+    try:
+        return values | base_values(PIPELINES[record["pipeline"]].report, view, record)
+    except GazelineError as error:
+        return values | {"view": view, "run": record, "warnings": [str(error)], "failures": None}
+
+
+def _progress(run: Run) -> dict[str, Any]:
+    """Of its last planned round. A run at work renews its lease all the time."""
+    entries = run.store.entries(run.staging, deep=False)
+    leases = (own for name, own in entries.items() if name.startswith(f"{run.staging}/working"))
+    is_running = any(time.time() - lease.modified < SILENT_AFTER_S for lease in leases)
+    row = {
+        "run_id": run.id,
+        "is_running": is_running,
+        "pipeline": "",
+        "progress": "Not planned yet",
+    }
+    try:
+        while manifest := run.manifest():
+            done = f"{len(run.staged()):,} of {manifest.batches:,} batches done"
+            done += f" in round {run.round + 1}" * bool(run.round)
+            row |= {"pipeline": manifest.pipeline, "progress": done}
+            run = run.in_round(run.round + 1)
+    except GazelineError as error:
+        row["progress"] = str(error)
+    return row

@@ -1,93 +1,88 @@
-"""A page's terms, and the background of one word in three dimensions."""
+"""A page's terms, and the background of any word in three dimensions."""
 
+import functools
+import json
+import threading
+from datetime import datetime
 from typing import Any
 
-import polars as pl
-import streamlit as st
+from polars import col
 
-from gazeline.dashboard import widgets
-from gazeline.dashboard.queries import matching, scan
-from gazeline.drawing.svg import INK
-from gazeline.pipelines.terms.report import word_chart
-from gazeline.pipelines.terms.tables import (
-    PAGE_TERMS,
-    RELATED_TERMS,
-    TERM_BACKGROUND,
-    TERM_PAGES,
-    TERM_VECTORS,
-)
+from gazeline.dashboard.live import LiveView, live_view
+from gazeline.errors import InputError
+from gazeline.pipelines.terms import report
+from gazeline.pipelines.terms.explaining import explain, open_session, pages_with
+from gazeline.pipelines.terms.search_session import SearchSession
+from gazeline.pipelines.terms.settings import TermsSettings
+from gazeline.pipelines.terms.tables import TERM_PAGES
+from gazeline.store.parts import Rows
 from gazeline.store.run import Run
+from gazeline.store.selecting import among, select_rows, with_words
 from gazeline.store.store import Store
-from gazeline.terms.background import MOST_WANTED, choose_background
+from gazeline.terms.background import KINDS, MOST_WANTED
 
-MOST_CHOICES = 300
-TERMS: widgets.Columns = {
-    "rank": "Rank",
-    "term": "Term",
-    "count": "Uses",
-    "attention_share": ("Attention", "percent"),
-    "visual": "Visual",
-    "auditory": "Auditory",
-}
-HEADINGS = {"text": "Texts", "image": "Images", "audio": "Audio"}
+MOST_PAGES, MOST_WITH_WORD, LONGEST_WORD = 15, 6, 200
+AMOUNTS = [f"{step / 4:g}" for step in range(round(4 * MOST_WANTED) + 1)]
+TURNS_DEG = range(-45, 46, 5)
+
+_SEARCHING = threading.Lock()  # A session's tokenizer serves one thread at a time.
 
 
-def show(store: Store) -> None:
-    if (run := widgets.choose_run(store, "terms", "Terms", "terms")) is None:
-        return
-    left, right = st.columns([1, 2])
-    word = left.text_input(
-        "Word", placeholder="Any word, or part of a page's address", icon=":material/search:"
+def show(store: Store) -> str:
+    view = live_view(store, "terms")
+    word = view.state.get("word", "").strip()
+    if len(word) > LONGEST_WORD:
+        raise InputError(f"A word may have up to {LONGEST_WORD} characters.")
+    wanted = {kind: view.choice(kind, AMOUNTS, "1") for kind in KINDS}
+    turn_deg, with_word = view.choice("turn", TURNS_DEG, 0), _pages_with(view, word)
+    fitting = with_words(view.state.get("q", ""), "title", "url", "principal_term")
+    pages = view.excerpt("pages", TERM_PAGES, MOST_PAGES, report.IS_OK & fitting)
+    if page := _chosen_page(view) or next(iter([*with_word, *pages]), None):
+        report.with_terms(view.run, [page])
+        rows = _explained(view, page, word or page["principal_term"])
+        page["word"] = report.word_values(rows, list(map(float, wanted.values())), turn_deg)
+    return view.render(
+        "word.html.j2",
+        statuses=report.statuses_of(view.run),
+        pages=pages,
+        page=page,
+        word=word,
+        with_word=with_word,
+        wanted=wanted,
+        turn_deg=turn_deg,
     )
-    pages = scan(run, TERM_PAGES).filter(status="ok").select("page_id", "url", "title", "extract")
-    vectors = scan(run, TERM_VECTORS).join(pages, "page_id", maintain_order="left")
-    words = matching(vectors, word, "term", "title", "url")
-    other = ~pl.col("term").str.to_lowercase().str.contains(word.strip().lower(), literal=True)
-    best = words.sort(other, pl.col("v1").is_null(), maintain_order=True).head(MOST_CHOICES)
-    choices = best.collect().to_dicts()
-    if not choices:
-        advice = "The run has a vector for each page's first terms only, and none for this."
-        widgets.empty_state(advice, "terms --explain WORD --page URL", store)
-        return
-    names = [f"{row['term']} · {row['title'] or row['url']}" for row in choices]
-    number = right.selectbox(
-        "In the page", range(len(names)), format_func=names.__getitem__, key=f"word-{run.id}-{word}"
-    )
-    vector = choices[number]
-    _word(run, vector)
-    widgets.title(vector["title"] or vector["url"])
-    widgets.note(vector["extract"])
-    widgets.table(scan(run, PAGE_TERMS).filter(page_id=vector["page_id"]).collect(), TERMS)
-    widgets.download("page_terms", scan(run, PAGE_TERMS).collect)
 
 
-def _word(run: Run, vector: dict[str, Any]) -> None:
-    own = {"page_id": vector["page_id"], "term": vector["term"]}
-    related, background = (
-        scan(run, table).filter(**own).collect() for table in (RELATED_TERMS, TERM_BACKGROUND)
-    )
-    if related.is_empty():
-        widgets.note(f"This word has no vector. {vector['reason']}")
-        return
-    values = [vector[name] for name in ("v1", "v2", "v3")]
-    left, right = st.columns(2, gap="medium")
-    with right:
-        names = ("Text", "Visual", "Auditory")
-        wanted = [
-            column.slider(name, 0.0, MOST_WANTED, 1.0, 0.25, "%g")
-            for column, name in zip(st.columns(3, gap="medium"), names, strict=True)
-        ]
-        chosen = choose_background(background, wanted)
-        with st.container(height=450, border=False, gap="xsmall"):
-            for (kind,), items in chosen.group_by("kind", maintain_order=True):
-                st.subheader(HEADINGS[str(kind)], anchor=False)
-                for item in items.to_dicts():
-                    with st.container(gap=None):
-                        widgets.note(item["text"], colour=INK)
-                        widgets.note(item["title"] or item["url"], one_line=True)
-            if chosen.is_empty():
-                widgets.note("No other page adds anything of the wanted kinds.")
-    with left:
-        shown = ("\u2013" if value is None else f"{value:.2f}" for value in values)
-        widgets.figures(dict(zip(("Linguistic", "Visual", "Auditory"), shown, strict=True)))
-        widgets.chart(word_chart(pl.DataFrame([vector]), related, wanted) or "", "word", 470)
+def _chosen_page(view: LiveView) -> dict[str, Any] | None:
+    """By its id, or by its address, which is all that a search result has."""
+    for name, column in (("page", "page_id"), ("url", "url")):
+        if value := view.state.get(name):
+            found = select_rows(view.run, TERM_PAGES, report.IS_OK & (col(column) == value), most=1)
+            if not found[1]:
+                raise InputError(f"Run {view.run.id} has no terms of this page.")
+            return found[0].row(0, named=True)
+    return None
+
+
+def _pages_with(view: LiveView, word: str) -> list[dict[str, Any]]:
+    if not word:
+        return []
+    with _SEARCHING:
+        ids = pages_with(_session(view.run, view.record["finished_at"]), word, MOST_WITH_WORD)
+    rows = select_rows(view.run, TERM_PAGES, report.IS_OK & among("page_id", ids))[0].to_dicts()
+    return sorted(rows, key=lambda row: ids.index(row["page_id"]))
+
+
+def _explained(view: LiveView, page: dict[str, Any], word: str) -> Rows:
+    if word in page["vectors"]:
+        own = (col("page_id") == page["page_id"]) & (col("term") == word)
+        return {table.name: select_rows(view.run, table, own)[0] for table in report.WORD_TABLES}
+    with _SEARCHING:
+        return explain(_session(view.run, view.record["finished_at"]), page, word)
+
+
+@functools.lru_cache(2)
+def _session(run: Run, finished_at: datetime) -> SearchSession:
+    """It searches the run's own index, whatever the run did, so that no word leaves the machine."""
+    results = json.loads((run.record() or {})["settings"])["results"]
+    return open_session(run, TermsSettings.model_construct(results=results))

@@ -5,14 +5,18 @@ from typing import Any
 import polars as pl
 
 from gazeline.drawing.charts import timeline_chart
-from gazeline.engine.reports import Report
+from gazeline.engine.reports import Names, Report
+from gazeline.engine.views import View
 from gazeline.pipelines.drives.summaries import (
     FIGURES,
+    measurement_in_words,
     prediction_in_words,
     ranked_boards,
+    still_names,
     timelines,
 )
-from gazeline.pipelines.drives.tables import BOARDS, DRIVES
+from gazeline.pipelines.drives.tables import BILLBOARD_TRACKS, BOARDS, DRIVES
+from gazeline.pipelines.gaze.exclusions import notes_in_words
 from gazeline.pipelines.gaze.metric_means import (
     by_model,
     overall_metrics,
@@ -23,36 +27,41 @@ from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
 from gazeline.terminal import counted, say
 
-MOST_ROWS, NOTES_SHOWN = 120, 5
+MOST_ROWS, LIVE_ROWS, CLIPS_SHOWN = 120, 24, 5
 
 
-def report_values(run: Run) -> dict[str, Any]:
-    best, drives = ranked_boards(run, MOST_ROWS), read_rows(run, DRIVES)
-    rows, boards = timelines(run, best), best.to_dicts()
+def values_for(view: View) -> dict[str, Any]:
+    run, most = view.run, LIVE_ROWS if view.is_live else MOST_ROWS
+    boards, drives, overall = (
+        ranked_boards(view, most),
+        read_rows(run, DRIVES),
+        overall_metrics(run),
+    )
+    rows = timelines(run, boards)
     for board in boards:
         own = rows[board["drive"], board["track_id"]]
         board["file"] = own["file"][0] if board["start_s"] is None else None
         board["prediction"] = prediction_in_words(board)
+        board["measurement"] = measurement_in_words(board)
         series = own["time_s", "mean_saliency", "fixated"].rows()
         board["chart"] = timeline_chart(series, board["threshold"]) if len(own) > 1 else None
-    overall = overall_metrics(run)
     return {
-        "totals": {name: drives[name].sum() for name in ("frames", "boards")},
-        "drive_count": len(drives),
-        "drives": drives.head(MOST_ROWS).to_dicts(),
+        "frame_count": drives["frames"].sum(),
+        "drives": view.excerpt_of("drives", drives, most),
         "boards": boards,
-        "named": read_rows(run, BOARDS).head(MOST_ROWS).to_dicts(),
+        "named": view.excerpt("named", BOARDS, most),
         "titles": FIGURES,
         "figures": by_model(overall),
         "training_warnings": training_warnings(overall),
     }
 
 
+def warnings(run: Run) -> list[str]:
+    return notes_in_words(read_rows(run, DRIVES)["drive", "notes"], DRIVES.name)
+
+
 def print_summary(run: Run) -> None:
     done = read_rows(run, DRIVES)
-    notes = done["drive", "notes"].explode("notes", empty_as_null=False)
-    for drive, note in notes.head(NOTES_SHOWN).rows():
-        say(f"{drive}: {note}", "yellow")
     totals = (counted(int(done[f"{noun}s"].sum()), noun) for noun in ("frame", "board"))
     say(f"{counted(len(done), 'drive')}: {', '.join(totals)}")
     if len(done.filter(done["frames"] > 1, kind="stills")):
@@ -60,17 +69,21 @@ def print_summary(run: Run) -> None:
             "Pictures were taken as unrelated stills. To track boards through them, give --fps.",
             "dim",
         )
-    for path in done["video_path"].drop_nulls().head(NOTES_SHOWN):
+    for path in done["video_path"].drop_nulls().head(CLIPS_SHOWN):
         say(f"Clip: {run.store.path(path)}")
     print_metrics(run, FIGURES)
 
 
 def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
-    best, columns = (
-        ranked_boards(run, MOST_ROWS),
-        ["drive", "track_id", "side", "seen_probability", "peak_attention_share"],
-    )
+    best = pl.DataFrame(ranked_boards(View(run), MOST_ROWS).rows, BILLBOARD_TRACKS.empty().schema)
+    columns = ["drive", "track_id", "side", "seen_probability", "peak_attention_share"]
     return next(iter(best["frame_path"]), None), best[[*columns, "significant"]]
 
 
-REPORT = Report(report_values, print_summary, preview)
+REPORT = Report(
+    lambda run: values_for(View(run)),
+    print_summary,
+    preview,
+    warnings,
+    names=[Names(["drive", "track_id"], still_names)],
+)

@@ -1,35 +1,51 @@
-"""What the report and the terminal show of a drives run."""
+"""The boards of a drives run, ranked and in words."""
 
 from typing import Any
 
 import polars as pl
+from polars import col
 
+from gazeline.engine.views import Excerpt, View
 from gazeline.pipelines.drives.tables import BILLBOARD_TRACKS, BILLBOARDS
 from gazeline.store.reading import read_chunks
 from gazeline.store.run import Run
+from gazeline.store.selecting import select_rows
+from gazeline.terminal import counted
 
 FIGURES = {name: name.title() for name in ("accuracy", "sensitivity", "specificity", "precision")}
 FIGURES |= {"auc_judd": "AUC", "nss": "NSS", "share_rho": "Rho"}
 
 
-def ranked_boards(run: Run, most: int) -> pl.DataFrame:
+def ranked_boards(view: View, most: int) -> Excerpt:
     """By their chance of being seen."""
-    best = BILLBOARD_TRACKS.empty()
-    for chunk in read_chunks(run, BILLBOARD_TRACKS):
-        order = ["seen_probability", "attention_s", "peak_attention_share"]
-        both = pl.concat([best, chunk])
-        best = both.sort(order, descending=True, nulls_last=True, maintain_order=True).head(most)
-    return best
+    order = [-col(name) for name in ("seen_probability", "attention_s", "peak_attention_share")]
+    return view.excerpt("boards", BILLBOARD_TRACKS, most, order=order)
 
 
-def timelines(run: Run, boards: pl.DataFrame) -> dict[Any, pl.DataFrame]:
+def timelines(run: Run, boards: Excerpt) -> dict[Any, pl.DataFrame]:
     """Each board's rows of `billboards`, by drive and track."""
     key = ["drive", "track_id", "model"]
-    chunks = (
-        chunk.join(boards[key], key, "semi", maintain_order="left")
-        for chunk in read_chunks(run, BILLBOARDS)
-    )
-    return pl.concat([BILLBOARDS.empty(), *chunks]).partition_by("drive", "track_id", as_dict=True)
+    wanted = pl.DataFrame(boards.rows, BILLBOARD_TRACKS.empty().schema)[key]
+    chunks = read_chunks(run, BILLBOARDS, [*key, "file", "time_s", "mean_saliency", "fixated"])
+    rows = [chunk.join(wanted, key, "semi", maintain_order="left") for chunk in chunks]
+    return pl.concat(rows).partition_by("drive", "track_id", as_dict=True) if rows else {}
+
+
+def still_names(run: Run) -> pl.DataFrame:
+    """The `file` of each board on a still."""
+    columns = ["drive", "track_id", "file"]
+    on_stills = col("time_s").is_null()
+    return select_rows(run, BILLBOARDS, on_stills, columns=columns)[0].unique(maintain_order=True)
+
+
+def measurement_in_words(board: dict[str, Any]) -> str | None:
+    if board["glances"] is not None:
+        return f"Measured: {counted(board['glances'], 'glance')}, {board['total_dwell_s']:.2f} s"
+    if not board["viewers"]:
+        return None
+    share = board["measured_share"]
+    looked = "looked at" + (f", with {share:.1%} of the fixations" if share else "")
+    return f"Measured: {looked if board['viewers_looked'] else 'not looked at'}"
 
 
 def prediction_in_words(board: dict[str, Any]) -> str:

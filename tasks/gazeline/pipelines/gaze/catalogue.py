@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from polars import col
+
 from gazeline.errors import InputError
 from gazeline.inputs.files import Files
 from gazeline.inputs.images import IMAGE_SUFFIXES
@@ -11,7 +13,8 @@ from gazeline.pipelines.gaze.settings import GazeSettings
 from gazeline.pipelines.pages.tables import PAGES
 from gazeline.redaction import MASK, redact
 from gazeline.regions.files import stimulus_key
-from gazeline.store.reading import finished_run, read_chunks
+from gazeline.store.reading import finished_run
+from gazeline.store.selecting import select_rows
 from gazeline.store.store import Store
 
 SCROLL_BAR_PX = 24
@@ -62,8 +65,11 @@ class Catalogue:
         if settings.pages_run:
             run, first_of = finished_run(store, settings.pages_run, "pages"), dict[str, str]()
             columns = ["url", "final_url", "page_id", "screenshot_path", "viewport", "state"]
-            for chunk in read_chunks(run, PAGES, [*columns, "width", "pinned", "status"]):
-                for page in chunk.filter(status="ok").iter_rows(named=True):
+            # An address stands for the page itself before any state of a journey from it.
+            for kind in (col("state").is_null(), col("state").is_not_null()):
+                wanted = kind & (col("status") == "ok")
+                rows = select_rows(run, PAGES, wanted, columns=[*columns, "width", "pinned"])[0]
+                for page in rows.iter_rows(named=True):
                     url, page_id = page["url"], page["page_id"]
                     is_first = url not in first_of
                     other = page_id if page["state"] else f"{redact(url)} ({page['viewport']})"

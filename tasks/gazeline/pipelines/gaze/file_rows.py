@@ -42,6 +42,11 @@ def file_rows(
     unmarked = pl.when("lacks_message").then(pl.lit("no_message"))
     trials = trials.with_columns(excluded=pl.coalesce("excluded", unmarked, too_lossy))
 
+    reasons = trials.group_by("recording_id").agg(
+        excluded=pl.when(~col("excluded").has_nulls()).then(col("excluded").first())
+    )
+    recordings = recordings.drop("excluded").join(reasons, "recording_id", maintain_order="left")
+
     def of_kind(kind: str) -> pl.DataFrame:
         own = events.filter(kind=kind).sort("viewing", "start_ms", maintain_order=True)
         return own.join(trials.drop("duration_ms"), "viewing", maintain_order="left").with_columns(

@@ -33,6 +33,8 @@ class StimulusRegion(Region):
     """For an element of a page: its rank on the first screenful."""
     is_ranked: bool | None = None
     """For an element of a page: whether it has a rank on any screenful."""
+    text: str | None = None
+    """Likewise, its text."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from gazeline.pipelines.gaze.tables import (
     FIXATION_REGIONS,
     REGION_BINS,
     REGION_GAZE,
+    REGION_PREDICTIONS,
     REGION_TRANSITIONS,
     REGION_TRIALS,
 )
@@ -63,18 +64,25 @@ def region_rows(
     hits = hits_on(seen, outlines)
     by_trial = _with_zeros(looks_by_trial(hits, TRIAL_KEY), looks, outlines)
     totals = _totals(by_trial, regions, len(seen))
-    if maps:
-        shares = _predicted_shares(as_density(next(iter(maps.values()))), regions)
+    predicted = [
+        regions.select("region", model=pl.lit(name))
+        .with_columns(predicted_share=_predicted_shares(as_density(saliency), regions))
+        .with_columns(seen_probability=seen_probability(col("predicted_share")))
+        for name, saliency in maps.items()
+    ]
+    if predicted:
         ranks = next(iter(rankings.values())).select("region", predicted_rank="rank")
-        totals = totals.with_columns(
-            predicted_share=shares, seen_probability=seen_probability(shares)
-        ).join(ranks, "region", "left", maintain_order="left")
+        totals = totals.with_columns(predicted[0]["predicted_share", "seen_probability"]).join(
+            ranks, "region", "left", maintain_order="left"
+        )
     choices += [
         _most_looked_at(own, hits).with_columns(model=pl.lit(name))
         for name, own in rankings.items()
     ]
     tables = {FIXATION_REGIONS: hits, REGION_TRIALS: by_trial, REGION_GAZE: totals}
     tables[REGION_TRANSITIONS] = transitions(hits, TRIAL_KEY)
+    if predicted:
+        tables[REGION_PREDICTIONS] = pl.concat(predicted)
     if settings.bin_ms:
         tables[REGION_BINS] = looks_by_bin(
             hits, looks, by_trial, settings.bin_ms, 1000 * settings.from_s
@@ -87,7 +95,7 @@ def _one_each(outlines: pl.DataFrame) -> pl.DataFrame:
     """A region that moves, or differs between trials, gets the box around all its places."""
     return outlines.group_by("region", maintain_order=True).agg(
         col("x", "y").min(),
-        col("tag", "shape", "points", "rank", "is_ranked").first(),
+        col("tag", "shape", "points", "rank", "is_ranked", "text").first(),
         width=(col("x") + col("width")).max() - col("x").min(),
         height=(col("y") + col("height")).max() - col("y").min(),
         is_still=(pl.struct(BOX).n_unique() == 1)

@@ -108,12 +108,20 @@ class Shuffler(Processor[Partition]):
             [item.page_id for item in items if item.page_id and not item.regions]
         )
         for page_id, rows in read_by_page(
-            pages, ELEMENTS, ["screen", "selector", "rank", *BOX], wanted
+            pages, ELEMENTS, ["screen", "selector", "rank", "text", *BOX], wanted
         ):
-            for screen, name, rank, x, y, width, height in rows.iter_rows():
+            for screen, name, rank, text, x, y, width, height in rows.iter_rows():
                 first_rank = rank if screen == 1 else None
                 region = StimulusRegion(
-                    name, "", x, y, width, height, rank=first_rank, is_ranked=rank is not None
+                    name,
+                    "",
+                    x,
+                    y,
+                    width,
+                    height,
+                    rank=first_rank,
+                    is_ranked=rank is not None,
+                    text=text,
                 )
                 regions[page_id].setdefault(name, region)
         return [

@@ -1,5 +1,7 @@
 """The third round. For one stimulus, evaluate the models, assign fixations to regions, draw."""
 
+import functools
+from collections import Counter
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -25,7 +27,11 @@ from gazeline.pipelines.gaze.items import StimulusItem, StimulusRegion
 from gazeline.pipelines.gaze.region_rows import region_rows
 from gazeline.pipelines.gaze.settings import HUMAN, PRIOR, GazeSettings
 from gazeline.pipelines.gaze.shuffle import FOUND, POOL
-from gazeline.pipelines.gaze.tables import METRICS, STIMULI
+from gazeline.pipelines.gaze.summaries import MOST_OUTLINED, most_fixated
+from gazeline.pipelines.gaze.tables import METRICS, PREDICTIONS, REGION_GAZE, STIMULI
+from gazeline.regions.boxes import BOX
+from gazeline.regions.files import Region
+from gazeline.regions.shapes import polygon_of
 from gazeline.saliency.files import read_map
 from gazeline.saliency.maps import density
 from gazeline.saliency.models import load_model, named_models
@@ -37,7 +43,6 @@ from gazeline.store.parts import Rows
 from gazeline.store.publish import staged_rows
 from gazeline.store.run import Run
 
-MODELS_DRAWN = 2
 FIXATIONS_DRAWN = 6
 
 
@@ -103,13 +108,16 @@ class StimulusProcessor(Processor[StimulusItem]):
                     in_training=col("model").is_in(taught).cast(pl.Int32) * col("stimuli")
                 )
                 rows = {METRICS.name: metrics} | first_fixation_rows(maps, seen)
-            with timer.stage("draw"):
-                row["picture_path"] = self._files.add(data, PurePosixPath(location).suffix.lower())
-                row |= {"width": truth.width, "height": truth.height} | self._draw(
-                    image, maps, truth, seen
-                )
+            row |= {"width": truth.width, "height": truth.height}
         with timer.stage("assign"):
             rows |= region_rows(item, looks, seen, marks, areas, maps, self._settings)
+        if location:
+            with timer.stage("draw"):
+                row["picture_path"] = self._files.add(data, PurePosixPath(location).suffix.lower())
+                if len(seen):
+                    outlines = _outlines(item, rows.get(REGION_GAZE.name))
+                    paths, rows[PREDICTIONS.name] = self._draw(image, maps, truth, seen, outlines)
+                    row |= paths
         rows[STIMULI.name] = pl.DataFrame([row])
         return {
             name: own.with_columns(stimulus=pl.lit(item.stimulus)) for name, own in rows.items()
@@ -140,29 +148,45 @@ class StimulusProcessor(Processor[StimulusItem]):
         return GroundTruth(points, width, height, elsewhere, prior, self._settings.sigma_px)
 
     def _draw(
-        self, image: Rgb, maps: dict[str, Values], truth: GroundTruth, seen: pl.DataFrame
-    ) -> dict[str, str]:
-        if seen.is_empty():
-            return {}
+        self,
+        image: Rgb,
+        maps: dict[str, Values],
+        truth: GroundTruth,
+        seen: pl.DataFrame,
+        outlines: list[Values],
+    ) -> tuple[dict[str, str], pl.DataFrame]:
+        """Columns of `stimuli`, and rows of `predictions`."""
         early = seen.filter(col("order") <= FIXATIONS_DRAWN).partition_by(TRIAL_KEY)
         paths = [trial.select("x", "y").to_numpy() for trial in early[: len(PATH_COLOURS)]]
         title = f"First fixations of {len(paths)} trials" if len(paths) > 1 else "First fixations"
-        columns = [
-            Column("Measured", truth.density, paths, title if paths else "No order is known")
-        ]
-        for name in list(maps)[:MODELS_DRAWN]:
-            predicted = as_density(maps[name])
-            if name in self._models and self._models[name].is_for_pages:
-                fixations = page_scanpath(predicted[: screen_height(image)], FIXATIONS_DRAWN)
-            else:
-                fixations = scanpath(predicted, FIXATIONS_DRAWN)
-            path = fixations.select("x", "y").to_numpy()
-            columns.append(Column(f"Predicted by {name}", predicted, [path], "Predicted fixations"))
-        pictures = {
-            "heatmap_path": heatmap(image, truth.density),
-            "comparison_path": comparison(image, columns),
-        }
-        return {name: self._files.add(encode_jpeg(own), ".jpg") for name, own in pictures.items()}
+        measured = Column("Measured", truth.density, paths, title if paths else "No order is known")
+        columns = {name: self._column(name, saliency, image) for name, saliency in maps.items()}
+
+        @functools.cache
+        def beside(*names: str) -> str:
+            picture = comparison(image, [measured, *(columns[name] for name in names)], outlines)
+            return self._files.add(encode_jpeg(picture), ".jpg")
+
+        heat = self._files.add(encode_jpeg(heatmap(image, truth.density)), ".jpg")
+        each = {"model": list(maps), "comparison_path": list(map(beside, maps))}
+        return {"heatmap_path": heat, "comparison_path": beside(*maps)}, pl.DataFrame(each)
+
+    def _column(self, name: str, saliency: Values, image: Rgb) -> Column:
+        predicted = as_density(saliency)
+        if name in self._models and self._models[name].is_for_pages:
+            fixations = page_scanpath(predicted[: screen_height(image)], FIXATIONS_DRAWN)
+        else:
+            fixations = scanpath(predicted, FIXATIONS_DRAWN)
+        path = fixations.select("x", "y").to_numpy()
+        return Column(f"Predicted by {name}", predicted, [path], "Predicted fixations")
+
+
+def _outlines(item: StimulusItem, totals: pl.DataFrame | None) -> list[Values]:
+    """The regions with the most fixations, as the report lists them. One that moves is a box."""
+    counts = Counter(region.name for region in item.regions)
+    still = {region.name: region for region in item.regions if counts[region.name] == 1}
+    rows = [] if totals is None else most_fixated(totals).head(MOST_OUTLINED)["region", *BOX].rows()
+    return [polygon_of(still.get(name) or Region(name, "", *box)) for name, *box in rows]
 
 
 def _metrics(maps: dict[str, Values], truth: GroundTruth, seen: pl.DataFrame) -> pl.DataFrame:

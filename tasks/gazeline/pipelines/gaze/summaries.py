@@ -1,4 +1,4 @@
-"""What the report and the terminal show of a gaze run."""
+"""A gaze run's charts and findings in words."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,6 +22,31 @@ METRIC_NAMES = {
     "kl": "KL (lower is better)",
     "information_gain": "IG (information gain, bits)",
 }
+
+
+MOST_OUTLINED = 10
+EFFECTS = {
+    "distribution": "Saliency where people looked differs from that at shuffled places",
+    "fixation": "Saliency changes from one fixation to the next",
+    "interaction": "The lead over shuffled places changes from one fixation to the next",
+}
+SIGNIFICANT_BELOW = 0.05
+
+
+def most_fixated(regions: pl.DataFrame) -> pl.DataFrame:
+    """Rows of `region_gaze`, in the order in which the pictures number them."""
+    return regions.sort("fixation_count", descending=True, maintain_order=True)
+
+
+def anova_in_words(test: dict[str, Any]) -> str:
+    effect, p = EFFECTS[test["term"]], test["p"]
+    if p is None:
+        return f"{effect}: this cannot be tested."
+    answer = "yes" if p < SIGNIFICANT_BELOW else "not shown"
+    chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return (
+        f"{effect}: {answer}, F({test['df1']}, {test['df2']}) = {test['statistic']:.2f}, {chance}."
+    )
 
 
 def metric_charts(overall: pl.DataFrame) -> Iterator[str]:

@@ -186,6 +186,27 @@ REGION_GAZE = table(
     optional("predicted_share", REAL, "The first model's attention in it, 0 to 1."),
     optional("predicted_rank", INT, "By the first model, or as the `pages` run ranked it."),
     optional("seen_probability", REAL, "From `predicted_share`: the chance of a look within 5 s."),
+    optional("text", TEXT, "For an element of a page, its text."),
+)
+
+PREDICTIONS = table(
+    "predictions",
+    "One row for each stimulus that has fixations, and each model.",
+    ("stimulus", "model"),
+    _STIMULUS_NAME,
+    Column("model", TEXT, "The model or folder of maps."),
+    file_column("comparison_path", "As in `stimuli`, with this model alone."),
+)
+
+REGION_PREDICTIONS = table(
+    "region_predictions",
+    "One row for each region of each stimulus, and each model.",
+    ("stimulus", "region", "model"),
+    _STIMULUS_NAME,
+    _REGION,
+    Column("model", TEXT, "The model or folder of maps."),
+    optional("predicted_share", REAL, "Its attention in the region. Null for one that moves."),
+    optional("seen_probability", REAL, "From that: the chance of a look within 5 s."),
 )
 
 REGION_TRIALS = table(

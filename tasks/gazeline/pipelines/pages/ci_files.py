@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from gazeline.layout import JUNIT_START, MARKDOWN_START
 from gazeline.pipelines.pages.summaries import findings_heading, first_findings, gaps
 from gazeline.pipelines.pages.tables import PAGES
-from gazeline.store.reading import first_failures, read_chunks
+from gazeline.store.reading import failed_item, first_failures, read_chunks
 from gazeline.store.run import Run
 from gazeline.terminal import counted, plain
 
@@ -69,7 +69,7 @@ def _junit(run: Run, scope: list[str]) -> bytes:
             row["url"] or "",
         )
     for failure in first_failures(run, JUNIT_CASES)[0]:
-        add("capture", f"{failure['item']}: {failure['status']}", "error", failure["cause"])
+        add("capture", f"{failed_item(failure)}: {failure['status']}", "error", failure["cause"])
     add("run", "Pages", None, " ".join(scope))
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}

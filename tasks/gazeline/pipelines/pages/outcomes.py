@@ -54,7 +54,7 @@ def compare_with_baseline(
         return Outcome()
     notes, columns = (
         after.stimulus.facts.get("notes", []),
-        dict[str, Any](compared_run_id=item.baseline.run_id),
+        dict[str, Any](compared_run_id=item.baseline.run_id, compared_url=item.baseline.url),
     )
     if before is None:
         return Outcome(columns)
@@ -90,6 +90,7 @@ def compare_with_baseline(
     table = change_rows(causes, [finding_id(row["keys"][0]) for row in rows])
     if changes or (settings.baseline and item.baseline.url != item.url):
         titles = [f"Before: {item.baseline.url}", f"After: {item.url}"]
+        columns["compared_screenshot_path"] = before.stimulus.facts["screenshot_path"]
         columns["change_map_path"] = files.add(
             encode_jpeg(draw_changes(before, after, titles, table)), ".jpg"
         )

@@ -3,9 +3,9 @@
 import polars as pl
 from rich.table import Table
 
+from gazeline.engine.views import View
+from gazeline.pipelines.pages import sections
 from gazeline.pipelines.pages.summaries import (
-    biggest_changes,
-    first_pages,
     gaps,
     headlines,
     scores_in_words,
@@ -34,16 +34,17 @@ def print_summary(run: Run) -> None:
     if (run.record() or {})["items"] <= PAGES_SHOWN:
         print_top_elements(run, PAGES_SHOWN)
     print_changes(run, CHANGES_SHOWN)
-    print_gaps(run)
     print_watches(run)
 
 
 def print_changes(run: Run, most: int) -> int:
     """Returns how many there are."""
-    changes, count = biggest_changes(run, most)
+    changes = sections.changes(View(run), most)
+    count = changes.total
     table = Table("Change", "Before", "After", "Element", "Page", box=None, header_style="dim")
     table.columns[1].justify = table.columns[2].justify = "right"
-    for change in changes.to_dicts():
+    for change in changes:
+        page = change["page"]
         shares = (
             "" if share is None else f"{share:.1%} / {seen_probability(share):.0%}"
             for share in (change["share_before"], change["share_after"])
@@ -52,31 +53,29 @@ def print_changes(run: Run, most: int) -> int:
             change["change"],
             *shares,
             _short(change["text"] or change["selector"]),
-            _short(f"{change['title'] or change['url']}", 32) + f" ({change['viewport']})",
+            _short(page["title"] or page["url"], 32) + f" ({page['viewport']})",
         )
     if count:
-        say(counted(count, "change") + ", the largest first" * (count > 1), "bold")
+        order = (
+            f", of which these are the largest {most}" if count > most else ", the largest first"
+        )
+        say(counted(count, "change") + order * (count > 1), "bold")
         say("Attention / seen by", "dim")
         out.print(table)
         say()
     return count
 
 
-def print_gaps(run: Run) -> bool:
-    """Name what could not be compared. Returns whether there is any."""
-    lines = gaps(run)
-    for line in lines:
-        say(line, "yellow")
-    return bool(lines)
-
-
 def print_watches(run: Run) -> None:
-    for watch in watches_in_trouble(run).head(WATCHES_SHOWN).to_dicts():
+    watches = watches_in_trouble(run).sort(~pl.col("broken"), maintain_order=True)
+    for watch in watches.head(WATCHES_SHOWN).to_dicts():
         if watch["broken"] and watch["url"]:
             page = f"{watch['url']} ({watch['viewport']})"
             say(f"Broken watch: {watch['name']} on {page}: {watch['reason']}.", "red")
         else:
             say(f"Watch {watch['name']} for {watch['pattern']}: {watch['reason']}.", "yellow")
+    if len(watches) > WATCHES_SHOWN:
+        say(f"And {len(watches) - WATCHES_SHOWN:,} more in the table `watches`.", "yellow")
 
 
 def _short(text: str, most: int = 48) -> str:
@@ -84,13 +83,14 @@ def _short(text: str, most: int = 48) -> str:
 
 
 def print_top_elements(run: Run, most: int) -> None:
-    for page in first_pages(run, most):
+    first = sections.pages_by_id(run, sections.first_page_ids(run, most))
+    for page in sections.with_elements(run, first, ELEMENTS_SHOWN):
         say(f"{page['title'] or page['url']} ({page['viewport']})", "bold")
         say(", and ".join(scores_in_words(page)).capitalize(), "dim")
         table = Table("Rank", "Attention", "Seen by", "Role", "Text", box=None, header_style="dim")
         for column in table.columns[:3]:
             column.justify = "right"
-        for element in page["top"][:ELEMENTS_SHOWN]:
+        for element in (top := page["elements"][:ELEMENTS_SHOWN]):
             shown = _short(element["text"] or element["selector"])
             if element["fails_contrast"]:
                 shown += f" (contrast {element['contrast']:g} fails WCAG AA)"
@@ -98,13 +98,15 @@ def print_top_elements(run: Run, most: int) -> None:
             figures = str(element["rank"]), f"{share:.1%}", f"{seen_probability(share):.0%}"
             table.add_row(*figures, element["role"], shown)
         out.print(table)
+        if reason := sections.rank_in_words(page["method"], top):
+            say(reason, "dim")
         say()
 
 
 def print_comparison(run: Run) -> None:
     record = run.record() or {}
     print_findings(run)
-    changes, has_gaps = print_changes(run, most=20), print_gaps(run)
+    changes, has_gaps = print_changes(run, most=20), gaps(run)
     if not (changes or has_gaps or record["items_failed"]):
         say("No element has changed.", "bold")
     elif not changes and record["items"] > record["items_failed"]:

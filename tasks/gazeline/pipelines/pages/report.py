@@ -4,53 +4,67 @@ from typing import Any
 
 import polars as pl
 
-from gazeline.engine.reports import Report
+from gazeline.drawing.region_map import TOP
+from gazeline.engine.reports import Names, Report
+from gazeline.engine.views import View
+from gazeline.pipelines.pages import sections
 from gazeline.pipelines.pages.ci_files import files_for_ci
 from gazeline.pipelines.pages.printing import print_summary
-from gazeline.pipelines.pages.summaries import (
-    biggest_changes,
-    findings_heading,
-    first_findings,
-    first_missing,
-    first_pages,
-    gaps,
-    headlines,
-    scores_in_words,
-)
+from gazeline.pipelines.pages.summaries import alerts, headlines, warnings
 from gazeline.pipelines.pages.tables import ELEMENTS
-from gazeline.pipelines.pages.watching import check, watches_in_trouble
+from gazeline.pipelines.pages.watching import check
 from gazeline.pipelines.pages.webhook import send_findings
-from gazeline.regions.seen import seen_probability
 from gazeline.store.run import Run
 
-MOST_PAGES, MOST_CHANGES, MOST_FINDINGS = 200, 25, 50
+MOST_PAGES, MOST_ROWS, MOST_CHANGES, MOST_FINDINGS, MOST_TEMPLATES = 50, 500, 25, 50, 8
 PREVIEWED = ["rank", "attention_share", "seen_probability", "role", "text"]
 
 
 def report_values(run: Run) -> dict[str, Any]:
-    changes, change_count = biggest_changes(run, MOST_CHANGES)
-    missing, missing_count = first_missing(run, MOST_PAGES)
-    findings, counts = first_findings(run, MOST_FINDINGS)
-    return {
-        "seen_probability": seen_probability,
-        "scores_in_words": scores_in_words,
-        "findings": findings.to_dicts(),
-        "findings_heading": findings_heading(counts, len(findings)),
-        "pages": first_pages(run, MOST_PAGES),
-        "changes": changes.to_dicts(),
-        "change_count": change_count,
-        "missing": missing.to_dicts(),
-        "missing_count": missing_count,
-        "watches": watches_in_trouble(run).head(MOST_PAGES).to_dicts(),
-    }
+    view = View(run)
+    values = sections.findings_section(view, MOST_FINDINGS)
+    values |= sections.templates_section(view, MOST_TEMPLATES)
+    strays = [stray["page_id"] for own in values["templates"] for stray in own["strays"]]
+    first = sections.first_page_ids(run, MOST_PAGES)
+    wanted = [
+        *values["findings"].column("page_id"),
+        *values["templates"].column("page_id"),
+        *strays,
+    ]
+    found = sections.pages_by_id(run, wanted + first).items()
+    shown = dict([(own, page) for own, page in found if page["status"] == "ok"][:MOST_PAGES])
+    return (
+        values
+        | sections.FUNCTIONS
+        | {
+            "pages": sections.with_elements(run, shown, TOP),
+            "shown_ids": set(shown),
+            "table": sections.page_table(view, MOST_ROWS),
+            "changes": sections.changes(view, MOST_CHANGES),
+            "missing": sections.missing(view, MOST_ROWS),
+            "watches": sections.watches(view, MOST_CHANGES),
+        }
+    )
 
 
 def preview(run: Run) -> tuple[str | None, pl.DataFrame]:
-    for page in first_pages(run, 1):
-        return page["heatmap_path"], pl.DataFrame(page["top"], ELEMENTS.empty().schema)[PREVIEWED]
+    first = sections.pages_by_id(run, sections.first_page_ids(run, 1))
+    for page in sections.with_elements(run, first, TOP):
+        return page["heatmap_path"], pl.DataFrame(page["elements"], ELEMENTS.empty().schema)[
+            PREVIEWED
+        ]
     return None, pl.DataFrame()
 
 
 REPORT = Report(
-    report_values, print_summary, preview, gaps, check, headlines, files_for_ci, send_findings
+    report_values,
+    print_summary,
+    preview,
+    warnings,
+    check,
+    headlines,
+    files_for_ci,
+    send_findings,
+    alerts,
+    names=[Names(["page_id"], sections.page_names)],
 )

@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import logging
 import re
 from dataclasses import dataclass
 from datetime import date
@@ -16,17 +17,22 @@ from gazeline.drawing.marks import encode_jpeg
 from gazeline.engine.reports import templates
 from gazeline.inputs.locations import is_http
 from gazeline.pipelines.pages.screenfuls import screenfuls
+from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.summaries import scores_in_words
-from gazeline.pipelines.pages.variants import Variant, area_table
+from gazeline.pipelines.pages.variants import Variant, area_table, only_pages, variants_by_viewport
 from gazeline.pipelines.pages.verdicts import Verdict, verdicts
-from gazeline.regions.files import RegionFile
+from gazeline.regions.files import RegionFile, read_regions
 from gazeline.regions.seen import share_in_words
 from gazeline.saliency.runtime import shrunk
+from gazeline.store.run import Run
+from gazeline.store.store import BadFileError
 from gazeline.terminal import out, plain, say
 
 PICTURE_WIDTH_PX = 1280
 COLUMNS = ["viewport", "area", "variant", "url", "screen", "x", "y", "width", "height"]
 COLUMNS += ["attention_share", "seen_probability", "wins", "verdict"]
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,24 @@ class Review:
     def of(cls, viewport: str, variants: list[Variant], regions: RegionFile | None) -> Review:
         labels = [variant.label for variant in variants]
         return cls(viewport, variants, verdicts(area_table(variants, regions), labels))
+
+
+def reviews_of(runs: list[Run], settings: PagesSettings) -> list[Review]:
+    """One for each viewport that all the runs have. Each run must be of one address."""
+    store, sides = runs[0].store, list(map(only_pages, runs))
+    if not all(sides):
+        return []
+    regions = read_regions(store.files, settings.regions) if settings.regions else None
+    try:
+        by_viewport = variants_by_viewport(store, sides, settings)
+    except BadFileError as error:
+        logger.warning("The variants cannot be reviewed. %s", error)
+        return []
+    if regions and len(by_viewport) > 1:
+        viewport = next(iter(by_viewport))
+        logger.warning("Boxes fit one viewport, so the areas are measured at %s alone.", viewport)
+        by_viewport = {viewport: by_viewport[viewport]}
+    return [Review.of(viewport, variants, regions) for viewport, variants in by_viewport.items()]
 
 
 def print_review(review: Review) -> None:

@@ -19,6 +19,7 @@ from gazeline.elements.watches import Watch
 from gazeline.engine.processor import Processor, StageTimer, merged_rows
 from gazeline.engine.round import Request, Round, failure_row
 from gazeline.errors import ItemError
+from gazeline.metrics.page_scores import attention_grid
 from gazeline.pipelines.pages.cause_rows import cause_rows, fault_row, watch_faults
 from gazeline.pipelines.pages.comparing import Scored
 from gazeline.pipelines.pages.credentials import Credentials
@@ -30,7 +31,12 @@ from gazeline.pipelines.pages.outcomes import compare_with_baseline
 from gazeline.pipelines.pages.pictures import Pictures
 from gazeline.pipelines.pages.plan import credentials_of, plan_pages
 from gazeline.pipelines.pages.retrying import AFTER_SUBMITTING
-from gazeline.pipelines.pages.screenfuls import first_screen_scores, predict_maps, score_stimulus
+from gazeline.pipelines.pages.screenfuls import (
+    first_screen,
+    first_screen_scores,
+    predict_maps,
+    score_stimulus,
+)
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import LazyStimulus, Stimulus, from_capture, from_store
 from gazeline.pipelines.pages.tables import ELEMENTS, PAGES, SCANPATHS, WATCHES
@@ -60,9 +66,8 @@ def failure_rows(item: PageItem, stage: str, failure: ItemError) -> Rows:
     pieces = [lost_link_rows(item, failure)]
     for page in item.pages():
         name = f"{page.url} ({page.journey}: {page.state})" if page.state else page.url
-        pieces.append(
-            {PAGES.name: _page_row(page, known)} | failure_row(page.page_id, name, stage, failure)
-        )
+        failed = failure_row(page.page_id, name, stage, failure, page.viewport)
+        pieces.append({PAGES.name: _page_row(page, known)} | failed)
         watches = watch_rows(page, lambda watch: {"status": "page_failed"}, None)
         faults = watch_faults(watches.get(WATCHES.name))
         faults += [fault_row("page_failed", failure.status, failure.status)] * bool(page.baseline)
@@ -188,6 +193,7 @@ class PageProcessor(Processor[PageItem]):
             **outcome.columns,
             **scores,
             "status": "ok",
+            "attention_grid": attention_grid(first_screen(stimulus, maps)[1]),
             "width": stimulus.image.shape[1],
             "height": stimulus.image.shape[0],
             "screens": len(maps),

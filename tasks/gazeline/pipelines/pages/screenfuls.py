@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gazeline.elements.detecting import detect_elements
 from gazeline.elements.scoring import score_elements
+from gazeline.inputs.images import Rgb
 from gazeline.metrics.page_scores import page_scores
 from gazeline.pipelines.pages.stimulus import Stimulus, boxes_as_elements
 from gazeline.regions.boxes import BOX, boxes_of, contains, corners
@@ -114,9 +115,12 @@ def score_stimulus(
     return pl.concat(elements), pl.concat(scanpaths)
 
 
-def first_screen_scores(stimulus: Stimulus, maps: Map, model: Model) -> dict[str, float | None]:
+def first_screen(stimulus: Stimulus, maps: Map) -> tuple[Rgb, Map]:
     """A tall picture that is scored whole has a first screenful all the same."""
     whole = stimulus.image[: stimulus.facts["screen_height"]]
     height = screen_height(whole) if stimulus.elements is None else len(whole)
-    rows = max(1, round(len(maps[0]) * height / len(whole)))
-    return page_scores(whole[:height], maps[0][:rows], model.version)
+    return whole[:height], maps[0][: max(1, round(len(maps[0]) * height / len(whole)))]
+
+
+def first_screen_scores(stimulus: Stimulus, maps: Map, model: Model) -> dict[str, float | None]:
+    return page_scores(*first_screen(stimulus, maps), model.version)

@@ -71,6 +71,13 @@ PAGES = table(
         "it starts to follow the reader, and how far it follows.",
         "px",
     ),
+    optional(
+        "attention_grid",
+        pa.list_(INT),
+        "The first screenful's attention in 6 by 6 cells, row by row, in thousandths.",
+    ),
+    optional("compared_url", TEXT, "The address of the capture that it is compared with."),
+    file_column("compared_screenshot_path", "That capture's screenshot, if any element changed."),
 )
 
 ELEMENTS = table(

@@ -15,6 +15,7 @@ from gazeline.redaction import redact
 from gazeline.store.parts import Rows
 from gazeline.store.reading import read_rows
 from gazeline.store.run import Run
+from gazeline.terms.languages import LANGUAGES
 from gazeline.terms.page import Page
 from gazeline.terms.phrases import key_within
 from gazeline.terms.search import Query, Term
@@ -38,21 +39,32 @@ def find_page(run: Run, given: str) -> dict[str, Any]:
     raise InputError(f"Run {run.id} has no page {given}.")
 
 
-def explain(run: Run, row: dict[str, Any], word: str, settings: TermsSettings) -> Rows:
-    """The rows that the run would have written for this word. `row` is from `find_page`."""
-    if row["status"] != "ok":
-        raise InputError(f"{row['url']} has no terms. Its status is {row['status']}.")
+def open_session(run: Run, settings: TermsSettings) -> SearchSession:
     recorded = json.loads((run.record() or {})["settings"])
     own_words = read_dictionaries(
         run.store.files, settings.dictionaries or recorded["dictionaries"]
     )
     shards = read_rows(run, TERM_INDEXES)["index_path"].to_list()
-    with SearchSession(run.store, shards, settings, own_words) as session:
-        page, explainer = session.index.page(row["page_id"]), session.explainer(row["language"])
-        asked, principal = (
-            _term(text, page, explainer.language.streams) for text in (word, row["principal_term"])
-        )
-        [explanation] = explainer.explain([Query.of(page, asked, principal)])
+    return SearchSession(run.store, shards, settings, own_words)
+
+
+def pages_with(session: SearchSession, word: str, most: int) -> list[str]:
+    """The ids of the pages that have the word, the best first."""
+    languages = (LANGUAGES[code] for code in sorted(session.index.languages()))
+    keys = dict.fromkeys(key_within(own.streams([word])[0], "") for own in languages)
+    found = (name for key in keys if key for name in session.index.names_with(key, most))
+    return list(dict.fromkeys(found))[:most]
+
+
+def explain(session: SearchSession, row: dict[str, Any], word: str) -> Rows:
+    """The rows that the run would have written for this word. `row` is one of `term_pages`."""
+    if row["status"] != "ok":
+        raise InputError(f"{row['url']} has no terms. Its status is {row['status']}.")
+    page, explainer = session.index.page(row["page_id"]), session.explainer(row["language"])
+    asked, principal = (
+        _term(text, page, explainer.language.streams) for text in (word, row["principal_term"])
+    )
+    [explanation] = explainer.explain([Query.of(page, asked, principal)])
     if explanation.failure:
         raise GazelineError(explanation.failure.cause)
     return explanation_rows([(row["page_id"], word, explanation)])

@@ -94,7 +94,7 @@ class Index:
 
     def search(self, query: Query, most: int) -> list[Result]:
         """Shards are asked in turn until there are enough results, so the cost stays level."""
-        match = " AND ".join('"{}"'.format(term.key.replace('"', '""')) for term in query.terms)
+        match = " AND ".join(_phrase(term.key) for term in query.terms)
         own = _content(query.page)
         seen, results = {query.page.url, own}, list[Result]()
         start = int.from_bytes(own[:2]) % len(self._shards)
@@ -115,9 +115,25 @@ class Index:
                     return results
         return results
 
+    def languages(self) -> set[str]:
+        return {row[0] for row in self._from_all("SELECT language FROM languages WHERE ?", "1")}
+
+    def names_with(self, key: str, most: int) -> list[str]:
+        """Of the pages that have a term, those that fit it best."""
+        rows = self._from_all(
+            "SELECT score, min(name) FROM names JOIN (SELECT rowid AS id, bm25(words) AS score "
+            f"FROM words WHERE words MATCH ? ORDER BY 2, 1 LIMIT {most:d}) USING (id) GROUP BY id",
+            _phrase(key),
+        )
+        return [name for _, name in sorted(map(tuple, rows))[:most]]
+
     def _from_all(self, sql: str, value: str) -> list[sqlite3.Row]:
         with self._lock:
             return [row for shard in self._shards for row in shard.execute(sql, (value,))]
+
+
+def _phrase(key: str) -> str:
+    return '"{}"'.format(key.replace('"', '""'))
 
 
 def _content(page: Page) -> bytes:

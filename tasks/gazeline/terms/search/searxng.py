@@ -1,5 +1,6 @@
 """A SearXNG instance's `/search`, which must have `json` among its formats."""
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +16,8 @@ def search(get_json: GetJson, url: str, phrases: list[str], language: str) -> It
     query = " ".join(f'"{phrase}"' for phrase in phrases)
     wanted = {"q": query, "format": "json", "language": language}
     for number in range(1, MOST_REQUESTS + 1):
-        if not (results := get_json(wanted | {"pageno": str(number)}, _check)["results"]):
+        check = _check if number == 1 else operator.itemgetter("results")
+        if not (results := get_json(wanted | {"pageno": str(number)}, check)["results"]):
             return
         for result in results:
             title = result.get("title") or ""
@@ -26,7 +28,10 @@ def search(get_json: GetJson, url: str, phrases: list[str], language: str) -> It
 
 
 def _check(answer: Any) -> None:
-    """When its engines fail, it still answers HTTP 200, with no results."""
+    """When its engines fail, it still answers HTTP 200, with no results.
+
+    On a later page, that says only that the engines which did answer have no more.
+    """
     if not answer["results"] and (silent := answer.get("unresponsive_engines")):
         causes = "; ".join(": ".join(engine) for engine in silent)
         raise ItemError("search_failed", f"SearXNG's engines did not answer ({causes}).")

@@ -1,0 +1,68 @@
+"""A run's templates: where attention goes on a typical page of each, and which pages stray."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from gazeline.engine.views import Excerpt, View
+from gazeline.metrics.page_scores import GRID_CELLS
+from gazeline.pipelines.pages.tables import PAGES
+from gazeline.store.reading import read_chunks
+from gazeline.store.run import Run
+
+KEY = ["template", "viewport"]
+FEWEST_TO_STRAY, MOST_STRAYS = 4, 3
+STRAY_FROM, TIMES_THE_USUAL = 0.2, 2
+"""A page strays if so much of its attention lies elsewhere, and so many times the median."""
+_PLACES = [
+    *("the top left", "the top", "the top right", "the left", "the middle", "the right"),
+    *("the bottom left", "the bottom", "the bottom right"),
+]
+
+
+def page_templates(view: View, most: int) -> tuple[Excerpt, int]:
+    """The largest templates, and how many pages share theirs with no other."""
+    names = pl.concat([PAGES.empty()[KEY], *read_chunks(view.run, PAGES, KEY)]).drop_nulls()
+    counts = names.group_by(KEY, maintain_order=True).len("pages")
+    shared = counts.filter(col("pages") > 1).sort("pages", descending=True, maintain_order=True)
+    shown = view.excerpt_of("templates", shared, most)
+    if shown:
+        members = _members(view.run, shared.slice(shown.start, most))
+        for row in shown:
+            row |= _summary(members.filter(template=row["template"], viewport=row["viewport"]))
+    return shown, len(counts) - len(shared)
+
+
+def _members(run: Run, templates: pl.DataFrame) -> pl.DataFrame:
+    grid = col("attention_grid").cast(pl.Array(pl.Int16, GRID_CELLS**2))
+    chunks = read_chunks(run, PAGES, [*KEY, "page_id", "focus", "clutter", "attention_grid"])
+    return pl.concat(
+        chunk.join(templates, KEY, "semi", maintain_order="left").with_columns(grid)
+        for chunk in chunks
+    )
+
+
+def _summary(pages: pl.DataFrame) -> dict[str, Any]:
+    """The typical page is the one nearest to the median of each cell."""
+    summary: dict[str, Any] = {name: pages[name].median() for name in ("focus", "clutter")}
+    if pages["attention_grid"].has_nulls():
+        return summary | {"page_id": pages["page_id"][0], "strays": [], "stray_count": None}
+    grids = pages["attention_grid"].to_numpy()
+    excess = grids - np.median(grids[:: len(grids) // 5000 + 1], axis=0).astype(np.int16)
+    elsewhere = np.abs(excess).sum(axis=1) / 2000
+    limit = max(STRAY_FROM, TIMES_THE_USUAL * float(np.median(elsewhere)))
+    count = int((elsewhere > limit).sum()) if len(pages) >= FEWEST_TO_STRAY else 0
+    strays = [
+        {"page_id": pages["page_id"][at], "elsewhere": elsewhere[at], "place": _place(excess[at])}
+        for at in np.argsort(-elsewhere, kind="stable")[: min(count, MOST_STRAYS)].tolist()
+    ]
+    typical = pages["page_id"][int(elsewhere.argmin())]
+    summary["can_stray"] = len(pages) >= FEWEST_TO_STRAY
+    return summary | {"page_id": typical, "strays": strays, "stray_count": count}
+
+
+def _place(excess: np.ndarray) -> str:
+    side = GRID_CELLS // 3
+    return _PLACES[int(excess.reshape(3, side, 3, side).sum(axis=(1, 3)).argmax())]
