@@ -116,7 +116,10 @@ def detector(
         str | None,
         option("Start from this file, or `new`, and not from stock weights.", None, "FILE"),
     ] = None,
-    steps: Annotated[int, option("For each stage; by default 1,000.", None, "N")] = 1000,
+    steps: Annotated[
+        int,
+        option("For each stage; by default 1,000. With 0, only the verifier is fitted.", None, "N"),
+    ] = 1000,
     seed: Annotated[int, option("By default 0.", None, "N")] = 0,
     use_all: Annotated[
         bool,
@@ -127,7 +130,9 @@ def detector(
     ] = None,
 ) -> None:
     """Train a billboard detector, and score it on the pictures that it held out."""
-    path = _check(file, steps, needs_torch=architecture != "yolov5" or bool(unlabelled))
+    is_verifier_alone = steps == 0 and architecture == "gazeline" and model != "new"
+    needs_torch = architecture != "yolov5" or bool(unlabelled)
+    path = _check(file, None if is_verifier_alone else steps, needs_torch)
     from gazeline.inputs.files import Files
     from gazeline.training.detector import Recipe, train_detector
 

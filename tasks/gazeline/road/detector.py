@@ -18,6 +18,7 @@ from gazeline.inputs.locations import StrPath, absolute
 from gazeline.regions.boxes import BOX, Boxes, corners, overlap_px
 from gazeline.road import SHIPPED
 from gazeline.road.classes import billboard_classes
+from gazeline.road.verifier import FAINTEST_PROPOSAL, Verifier, split_stages
 from gazeline.saliency.network import CARD_KEY
 from gazeline.saliency.runtime import as_input, open_session, size_for, version_of
 
@@ -31,11 +32,14 @@ YOLO_SIDE_PX, YOLO_GREY = 640, 114 / 255
 class Detector:
     def __init__(self, model: bytes, name: str) -> None:
         self._session, self._name = open_session(model, name), name
+        facts = self._session.get_modelmeta().custom_metadata_map
+        card, self._verifier = json.loads(facts.get(CARD_KEY, "{}")), None
+        if card.get("has_verifier"):
+            proposer, verifier = split_stages(model)
+            self._session, self._verifier = open_session(proposer, name), Verifier(verifier, name)
         self._input = self._session.get_inputs()[0]
         if self._input.type != "tensor(float)" or len(self._input.shape) not in (3, 4):
             raise InputError(f"{name} must take a float image of the shape (1, 3, height, width).")
-        facts = self._session.get_modelmeta().custom_metadata_map
-        card = json.loads(facts.get(CARD_KEY, "{}"))
         self._looks: list[list[int]] = card.get("looks", [])
         names = re.findall(r"(\d+): *['\"](.*?)['\"]", facts.get("names", ""))
         self._class_count = len(names)
@@ -45,6 +49,14 @@ class Detector:
 
     def detect(self, image: Rgb, confidence: float) -> Boxes:
         """Shape (n, 5): x, y, width, height and confidence, likeliest first."""
+        if not self._verifier:
+            return self.propose(image, confidence)
+        proposed = self.propose(image, max(confidence**2, FAINTEST_PROPOSAL))
+        rows = self._verifier.rescore(image, proposed)
+        return rows[rows[:, 4] >= confidence]
+
+    def propose(self, image: Rgb, confidence: float) -> Boxes:
+        """As `detect`, without any second stage."""
         found = [self._look(image, confidence, *look) for look in self._looks]
         rows = np.concatenate(found or [self._letterboxed(image, confidence)])
         edges = corners(rows[:, :4]).clip(0, image.shape[1::-1] * 2)

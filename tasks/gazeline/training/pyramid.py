@@ -112,19 +112,30 @@ def quick_content(network: Pyramid, images: Tensor) -> Tensor:
 
 
 def to_onnx(network: Pyramid, output: str, free_axes: list[int], card: dict[str, Any]) -> bytes:
-    """Parameters keep their names and are not folded, so that `from_onnx` can read them back."""
-    file = io.BytesIO()
     axes = {
         "image": {2: "height", 3: "width"},
         output: {axis: f"{output}_{axis}" for axis in free_axes},
     }
+    model = exported(network, torch.zeros(1, 3, 288, 512), axes)
+    onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(card)})
+    return bytes(model.SerializeToString())
+
+
+def exported(
+    network: nn.Module, example: Tensor, axes: dict[str, dict[int, str]]
+) -> onnx.ModelProto:
+    """`axes` names the input, the output and their free axes.
+
+    Parameters keep their names and are not folded, so that `from_onnx` can read them back.
+    """
+    file, (given, *outputs) = io.BytesIO(), axes
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             copy.deepcopy(network).cpu().eval(),
-            (torch.zeros(1, 3, 288, 512),),
+            (example,),
             file,
-            input_names=["image"],
-            output_names=[output],
+            input_names=[given],
+            output_names=outputs,
             dynamic_axes=axes,
             do_constant_folding=False,
             dynamo=False,
@@ -132,8 +143,7 @@ def to_onnx(network: Pyramid, output: str, free_axes: list[int], card: dict[str,
     model = onnx.load_from_string(file.getvalue())
     for node in model.graph.node:
         node.doc_string = ""  # It would hold the paths of this machine.
-    onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(card)})
-    return bytes(model.SerializeToString())
+    return model
 
 
 def from_onnx[M: nn.Module](network: M, data: bytes, name: str) -> M:

@@ -73,6 +73,7 @@ def train_detector(
     import torch
 
     from gazeline.training.detector import faster_rcnn, ours
+    from gazeline.training.detector.verifier import with_verifier
     from gazeline.training.pyramid import from_onnx
 
     torch.manual_seed(recipe.seed)
@@ -92,15 +93,22 @@ def train_detector(
         name = detector_name(recipe.start or SHIPPED)
         from_onnx(finder, detector_file(name, files), name)
     finder.freeze_first_layers()
+
+    def verified(scenes: Scenes) -> bytes:
+        on_picture = progress("Fitting the verifier", len(scenes))
+        return with_verifier(finder.as_onnx(), scenes, random, on_picture)
+
     for scenes in stages:
         rate = NEW_RATE if recipe.start == NEW and scenes is stages[0] else FINE_TUNING_RATE
         ours.fit(finder, scenes, steps, rate, random, progress("Training", steps))
-    scores = scored(finder.as_onnx())
+    scenes = stages[-1]
     if recipe.use_all:
+        scores = scored(verified(scenes))
         scenes = Scenes(files, [*(sets[name] for name in recipe.stages[-1]), *others])
         late = steps // 8
         ours.fit(finder, scenes, late, FINE_TUNING_RATE, random, progress("Training on all", late))
-    return finder.as_onnx(), scores
+        return verified(scenes), scores
+    return (model := verified(scenes)), scored(model)
 
 
 def _unscored(recipe: Recipe, files: Files, progress: Progress) -> list[Pictures]:

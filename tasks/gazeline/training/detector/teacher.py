@@ -44,7 +44,7 @@ class Teacher:
     @torch.no_grad()
     def label(self, image: Rgb, is_background: bool) -> Labels:
         """A box that is judged to be something else is kept as a look-alike, to be learnt from."""
-        found = [self._detector.detect(image, FAINTEST)]
+        found = [self._detector.propose(image, FAINTEST)]
         found += [] if is_background else [self._found(image)]
         boxes, labels = suppress(np.vstack(found))[:MOST_BOXES], Labels()
         for box, chance in zip(boxes, self._chances(image, boxes), strict=True):
