@@ -1,24 +1,30 @@
-"""The plain script that `benchmarks.pages` times: a screenshot and the boxes, and nothing else."""
+"""The plain script that `benchmarks.pages` times: four tabs that take screenshots, and no more."""
 
-import json
+import asyncio
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.async_api import BrowserContext, async_playwright
 
-BOXES = """[...document.querySelectorAll('div, h1, h2, h3, a, span, img')].map((it) => {
-  const { x, y, width, height } = it.getBoundingClientRect();
-  return [it.tagName, x, y, width, height];
-})"""
+TABS = 4
+
+
+async def work(context: BrowserContext, urls: Iterator[tuple[int, str]], out: str) -> None:
+    page = await context.new_page()
+    for number, url in urls:
+        await page.goto(url)
+        await page.screenshot(path=f"{out}/{number}.png")
+
+
+async def main(program: str, catalogue: str, out: str) -> None:
+    urls = Path(catalogue).read_text().split()
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program)
+        context = await browser.new_context(viewport={"width": 1280, "height": 900})
+        queue = enumerate(urls)
+        await asyncio.gather(*(work(context, queue, out) for _ in urls[:TABS]))
+
 
 if __name__ == "__main__":
-    program, catalogue, out = sys.argv[1:]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        for number, url in enumerate(Path(catalogue).read_text().split()):
-            context = browser.new_context(viewport={"width": 1280, "height": 900})
-            page = context.new_page()
-            page.goto(url)
-            page.screenshot(path=f"{out}/{number}.png")
-            Path(f"{out}/{number}.json").write_text(json.dumps(page.evaluate(BOXES)))
-            context.close()
+    asyncio.run(main(*sys.argv[1:]))

@@ -1,23 +1,20 @@
-import csv
-import io
+"""The dashboard in Chromium."""
+
 from pathlib import Path
 
+import httpx
 import polars as pl
 import psutil
 import pytest
-from gazeline.dashboard.queries import element_history, page_history
-from hypothesis import given
-from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from gazeline.inputs.files import Files
 from gazeline.regions.files import read_regions
-from gazeline.store.exports import as_csv
-from gazeline.store.store import Store
 from tests.rig.command import run, table, top_texts
-from tests.rig.dashboard import Dashboard, chromium
+from tests.rig.dashboard import Dashboard, chromium, fits_its_window
 
-NASTY = "=1+1 **bold** <img src=http://localhost:9/a> ![b](http://localhost:9/b) :red[c]"
+NASTY = '=1+1 **bold** <img src=http://localhost:9/a> </script> "quoted"'
+HOME = "Emberlight: lanterns for long evenings"
 
 
 @pytest.fixture(scope="module")
@@ -32,126 +29,161 @@ def filled(viewer, demo):
         yield dashboard
 
 
-def point_and_click(page, target, down_px):
-    """Grids take a click only once the pointer has rested on them."""
-    page.wait_for_timeout(1500)
-    box = target.bounding_box()
-    page.mouse.move(box["x"] + 200, box["y"] + down_px, steps=4)
-    page.wait_for_timeout(700)
-    page.mouse.click(box["x"] + 205, box["y"] + down_px, delay=50)
+@pytest.fixture
+def nights(demo):
+    """The ids of the run and the home page, on each night."""
+    home = table(demo[0], "pages", title=HOME, viewport="desktop").sort("captured_at")
+    return home["run_id", "page_id"].to_dicts()
 
 
-def test_a_page_is_found_opened_and_its_elements_are_tied_to_their_boxes(filled, demo):
-    home = table(
-        demo[0], "pages", title="Emberlight: lanterns for long evenings", viewport="desktop"
-    )
-    latest = home.sort("captured_at").select("run_id", "page_id").row(-1, named=True)
-    page, ranked = filled.page, top_texts(demo[0], **latest)
-    filled.open("Pages", "Emberlight: lantern care")
-    page.get_by_placeholder("Search titles").fill("long EVENINGS")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Open (")).to_have_count(1)
-    page.get_by_role("button", name="Open (").click()
-    filled.shows(f"Over the nights: {ranked[0][:30]}")
-    page.locator("rect[data-index='2']").click()
-    filled.shows(f"Over the nights: {ranked[2][:30]}")
-    point_and_click(page, page.get_by_test_id("stDataFrame"), 33 * 4.5)
-    filled.shows(f"Over the nights: {ranked[3][:30]}")
-    page.get_by_text("Scanpath").click()
-    expect(page.locator("svg:has(image) circle")).to_have_count(5)
+def test_the_address_holds_the_run_the_search_the_picture_and_the_element(filled, demo, nights):
+    page, ranked = filled.page, top_texts(demo[0], **nights[0])
 
-    page.get_by_text("Draw areas").click()
-    filled.shows("Drag on the picture")
-    shown = page.locator("svg image").bounding_box()
+    def is_lit(rank):
+        filled.shows(f"Over the nights: {ranked[rank - 1][:30]}")
+        expect(page.locator("tr[aria-current=true] .rank")).to_have_text(str(rank))
+        expect(page.locator("rect[aria-current=true]")).to_contain_text(f"{rank}. ")
+        expect(page.get_by_label("Run")).to_have_value(nights[0]["run_id"])
+
+    filled.go("")
+    assert f"run={nights[1]['run_id']}" in page.url
+    with page.expect_navigation():
+        page.get_by_label("Run").select_option(nights[0]["run_id"])
+    filled.enter("Filter pages", "long EVENINGS")
+    page.reload()
+    filled.click(page.locator(".listing tbody a"))
+    filled.click(page.locator(".ranks tr").nth(4))
+    is_lit(4)
+    filled.click(page.locator("rect", has_text="3. ").first)
+    is_lit(3)
+    filled.click(page.locator(".ranks tr").nth(4))
+    filled.click(page.get_by_role("button", name="Scanpath"))
+    page.reload()
+    is_lit(4)
+    expect(page.locator(".path circle")).to_have_count(5)
+    page.go_back()
+    page.go_back()
+    is_lit(3)
+    for view in ("Gaze", "Terms", "Changes"):
+        filled.open(view)
+    expect(page.get_by_label("Run")).to_have_value(nights[0]["run_id"])
+
+
+def test_areas_are_drawn_named_and_saved(filled, nights):
+    page = filled.page
+    filled.go(f"areas?page={nights[1]['page_id']}")
+    shown = page.locator(".screenful").bounding_box()
     page.mouse.move(shown["x"] + shown["width"] / 8, shown["y"] + shown["height"] / 4)
     page.mouse.down()
     page.mouse.move(shown["x"] + shown["width"] / 2, shown["y"] + shown["height"] / 2, steps=3)
-    page.mouse.up()
-    filled.shows(", seen by ")
-    page.get_by_label("Name").fill("<b>Hero")
-    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.mouse.up()
+    filled.enter("Name", "<b>Hero")
+    page.reload()
+    filled.shows("seen by ")
     expect(page.locator("svg text")).to_have_text("<b>Hero")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download regions").click()
-    [[area]] = read_regions(Files(), str(download.value.path())).by_stimulus.values()
+    [[area]] = read_regions(Files(), str(filled.download("regions"))).by_stimulus.values()
     assert area.name == "<b>Hero"
     assert (area.x, area.width) == pytest.approx((160, 480), abs=3)
 
 
-def test_the_other_views_show_the_demo(filled):
-    filled.open("Changes", "Broken watches", "Download element changes")
-    filled.open("Gaze", "Download metrics")
-    for tab, last in {
-        "Stimuli and regions": "region gaze",
-        "First fixations": "statistics",
-        "Data quality": "recordings",
-    }.items():
-        filled.page.get_by_role("tab", name=tab).click()
-        filled.shows(f"Download {last}")
-    filled.open("Drives", "1. Track", "measured gaze on it")
-    filled.page.get_by_role("tab", name="Against measured gaze").click()
-    filled.shows("Download metrics")
-    expect(filled.page.locator("td", has_text="Not looked at")).to_have_count(1)
-    filled.open("Runs", "Nothing failed.")
+def test_a_finding_leads_to_its_changes_and_a_change_to_its_history(filled):
+    page = filled.page
+    filled.go("pages")
+    filled.shows("pushed 'Add to basket' off", "5 pages like", "1 page strays")
+    expect(page.locator(".template .quiet a").last).to_have_text("Emberlight: a loose handle")
+    filled.click(page.get_by_role("link", name="Its changes"))
+    page.locator(".change summary", has_text="Add to basket").first.click()
+    page.wait_for_url("**#change-*")
+    page.reload()
+    expect(page.locator(".change[open] rect")).to_have_count(1)
+    filled.click(page.locator(".change[open]").get_by_role("link", name="Its history"))
+    filled.shows("Over the nights: Add to basket", "not seen")
 
 
-def test_the_sliders_and_the_word_change_the_background(filled):
-    filled.open("Terms", "the chorus of the frogs")
-    filled.page.get_by_role("slider", name="Auditory").press("Home")
-    expect(filled.page.get_by_role("heading", name="Audio")).to_have_count(0)
-    filled.page.get_by_placeholder("Any word").fill("zeppelin")
-    filled.page.keyboard.press("Enter")
-    filled.shows("terms --explain WORD")
+def test_the_pages_sort_by_the_watched_element(filled):
+    filled.go("pages")
+    for first in ("Emberlight: shop", HOME):
+        filled.click(filled.page.get_by_role("button", name="Watched"))
+        expect(filled.page.locator(".listing tbody a").first).to_have_text(first)
 
 
-def test_it_listens_on_loopback_and_asks_nothing_of_any_other_host(filled):
-    filled.open("Runs", "Nothing failed.")
+def test_any_word_is_explained_and_the_plot_stays_turned(filled, demo):
+    page = filled.page
+    assert "Sky" not in table(demo[0], "term_vectors")["term"]
+    filled.go("terms")
+    filled.enter("Word", "Sky")
+    filled.shows("\u201cSky\u201d in", "Other pages that use it most")
+    filled.enter("Word", "lantern")
+    for slider in ("Turn the plot", "Image wanted"):
+        with page.expect_navigation():
+            page.get_by_role("slider", name=slider).press("Home")
+    expect(page.get_by_role("slider", name="Turn")).to_have_value("-45")
+    expect(page.get_by_text("image in")).to_have_count(0)
+    source = page.locator(".background a").first
+    title = source.text_content()
+    filled.click(source)
+    filled.shows(f"\u201d in {title}")
+    filled.enter("Word", "zeppelin")
+    filled.shows("No page of this run has this word.")
+
+
+def test_every_view_and_report_fits_a_phone_and_has_its_pictures(filled, demo, nights):
+    page, runs = filled.page, table(demo[0], "runs")
+    reviewed = runs.filter(pl.col("run_id").str.starts_with("mock-up-b"))["run_id"].item()
+    views = ["pages", "changes", "gaze", "drives", "terms", "runs", f"review?run={reviewed}"]
+    addresses = [
+        f"{filled.origin}/{view}" for view in (*views, f"pages?page={nights[1]['page_id']}")
+    ]
+    addresses += [(demo[0] / path).as_uri() for path in runs["report_path"]]
+    load = """async () => {
+        const pictures = [...document.images];
+        for (const picture of pictures) picture.loading = "eager";
+        await Promise.all(pictures.map((picture) => picture.decode()));
+    }"""
+    phone = page.context.browser.new_page(viewport={"width": 390, "height": 844})
+    for address in addresses:
+        assert phone.goto(address).ok
+        phone.evaluate(load)
+        assert fits_its_window(phone), address
+    phone.close()
+
+
+def test_it_listens_on_loopback_and_serves_only_its_own(filled, demo):
+    filled.go("runs")
     connections = filled.process.net_connections()
     assert {it.laddr.ip for it in connections if it.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert filled.strays == []
+    with httpx.Client(base_url=filled.origin, trust_env=False) as client:
+        assert client.get("/pages", headers={"Host": "shop.example"}).status_code == 400
+        for name in ("inputs/index.html", table(demo[0], "pages")["html_path"].drop_nulls()[0]):
+            assert client.get(f"/store/{name}").status_code == 404
+        clip = table(demo[0], "drives")["video_path"].item()
+        piece = client.get(f"/store/{clip}", headers={"Range": "bytes=4-99"})
+        assert piece.content == (demo[0] / clip).read_bytes()[4:100]
 
 
 def test_a_store_on_s3_with_markup_for_text_and_views_that_are_empty(viewer, pages, site, bucket):
     text = NASTY.replace("<", "&lt;")
     pages(site.page(f"<title>{text}</title><h1>{text}</h1>"), out=bucket)
     with Dashboard(viewer, bucket) as dashboard:
-        dashboard.open("Pages", NASTY)
-        dashboard.page.get_by_role("button", name="Open (").click()
+        dashboard.go("")
+        dashboard.click(dashboard.page.get_by_role("link", name=NASTY))
         dashboard.shows(f"Over the nights: {NASTY[:40]}", "captured once")
-        with dashboard.page.expect_download() as download:
-            dashboard.page.get_by_role("button", name="Download elements").click()
-        assert f'"\'{NASTY}"' in Path(download.value.path()).read_text("utf-8-sig")
-        for view, command in {
-            "Changes": "pages",
-            "Gaze": "gaze",
-            "Drives": "drives",
-            "Terms": "terms",
-        }.items():
-            dashboard.open(view, f"gazeline {command} ")
+        dashboard.page.locator(".screenful img").evaluate("it => it.decode()")
+        rows = pl.read_csv(dashboard.download("elements"))
+        assert rows.filter(rank=1)["title", "text"].row(0) == (f"'{NASTY}",) * 2
+        for view in ("Gaze", "Drives", "Terms"):
+            dashboard.open(view, f"gazeline {view.lower()} ")
         assert dashboard.strays == []
+    copy = viewer.new_page()
+    copy.goto(Path(run("report", bucket, "--out", "copy").strip()).as_uri())
+    expect(copy.locator(".page h2")).to_have_text(NASTY)
+    for label in ("Heat map", "Summary", "Screenshot", "Regions"):
+        copy.get_by_role("button", name=label).click()
+        copy.locator(".page img:visible").evaluate("it => it.decode()")
 
 
 def test_a_missing_store_and_a_taken_port_are_named(site, demo):
-    assert "no Gazeline store" in run("dashboard", "nowhere", status=2)
+    assert "try `gazeline demo`" in run("dashboard", ".", status=2)
     assert "--port" in run("dashboard", demo[0], "--port", site.server_port, status=2)
-
-
-@given(st.text("=+-@\t\r\n \"',a1"))
-def test_no_cell_of_a_download_starts_as_a_formula(text):
-    data = as_csv(pl.DataFrame({"text": [text], "notes": [[text]], "number": [-1]}))
-    _, (*cells, number) = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))
-    assert all(
-        it in (text, f"'{text}") and not it.lstrip().startswith(tuple("=+-@")) for it in cells
-    )
-    assert number == "-1"
-
-
-def test_an_elements_history_follows_it_through_a_new_selector_and_shows_a_gap(pages, site, store):
-    buy, other = "<button>Buy</button>", "<button>Help</button>"
-    for night, html in enumerate((buy + other, other, other + buy)):
-        pages(site.add("/", f"<h1>Coat</h1>{html}"), "--run-id", night)
-    rows = table(store, "elements", text="Buy").sort("run_id")
-    history = page_history(Store.at(store), rows["page_id"][0])
-    first, last = rows["attention_share"]
-    for element in rows.to_dicts():
-        assert element_history(history, element)["attention_share"].to_list() == [first, None, last]

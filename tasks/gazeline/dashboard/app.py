@@ -1,5 +1,6 @@
 """The dashboard's addresses. Each answer follows from its address and the store alone."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from gazeline.engine.views import DASHBOARD_HOST, address
 from gazeline.errors import GazelineError, InputError
 from gazeline.store.store import MissingFileError, Store
 
-ROUTES = {
+ROUTES: dict[str, Callable[..., Any]] = {
     "/pages": pages.show,
     "/changes": changes.show,
     "/gaze": gaze.show,

@@ -13,6 +13,7 @@ from gazeline.engine.views import View, address
 from gazeline.errors import InputError
 from gazeline.layout import RUN_ID
 from gazeline.pipelines import PIPELINES
+from gazeline.store.reading import read_chunks
 from gazeline.store.run import Run
 from gazeline.store.run_tables import RUNS
 from gazeline.store.store import BadFileError, Entry, Store
@@ -22,6 +23,7 @@ VIEWS = {"pages": "pages", "changes": "pages", "gaze": "gaze", "drives": "drives
 """In the navigation's order, each with the pipeline whose runs it shows."""
 CARRIED = [*(f"{pipeline}_run" for pipeline in PIPELINES), "areas"]
 """Links hand these on, so that the way back to a view leads to the same run."""
+FIRST_TABLES = {"pages": "pages", "gaze": "recordings", "drives": "drives", "terms": "term_pages"}
 FIRST_COMMANDS = {
     "pages": "pages https://example.com",
     "gaze": "gaze EXPORTS --stimuli PICTURES",
@@ -78,12 +80,23 @@ def live_view(store: Store, pipeline: str | None) -> LiveView:
     if wanted := state.get("run"):
         for record in records:
             if record["run_id"] == wanted:
+                if pipeline:
+                    _check_tables(Run(store, wanted), record)
                 return LiveView(Run(store, wanted), state, record, records)
         raise InputError(f"This store has no finished {kind} {wanted!r}. It may have been pruned.")
     if not records:
         command = f"gazeline {FIRST_COMMANDS[pipeline or 'pages']} --out {shlex.quote(store.url)}"
         flask.abort(flask.make_response(message_page(f"This store has no {kind} yet.", command)))
     raise RedirectError(address(flask.request.path[1:], {"run": records[0]["run_id"]} | state))
+
+
+def _check_tables(run: Run, record: Record) -> None:
+    """A table that has been deleted must not pass for an empty one."""
+    name = FIRST_TABLES[record["pipeline"]]
+    next(
+        read_chunks(run, PIPELINES[record["pipeline"]].tables[name], ["run_id"], must_exist=True),
+        None,
+    )
 
 
 def run_records(store: Store) -> tuple[list[Record], list[str]]:
@@ -111,7 +124,7 @@ def _record(run: Run, entry: Entry) -> Record | None:
 def render(template: str, package: str, view: LiveView | None, **values: Any) -> str:
     path = flask.request.path[1:]
     navigation = {
-        "links": {name: link(name, view and view.record) for name in (*VIEWS, "runs")},
+        "links": {name: link(name, view.record if view else None) for name in (*VIEWS, "runs")},
         "current": {"areas": "pages"}.get(path, path),
         "runs": view.others if view and path != "runs" else [],
     }

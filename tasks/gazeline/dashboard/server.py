@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-import waitress
+from waitress.server import create_server
 
 from gazeline.dashboard.app import create_app
 from gazeline.engine.views import DASHBOARD_HOST
@@ -16,7 +16,7 @@ def open_server(store: Store, port: int) -> Any:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Pictures come in bursts.
     try:
         if 0 < port < 2**16:
-            return waitress.create_server(create_app(store), host=DASHBOARD_HOST, port=port)
+            return create_server(create_app(store), host=DASHBOARD_HOST, port=port)
     except OSError:
         pass
     raise InputError(f"Port {port} cannot be used. Give another with --port.")

@@ -25,7 +25,8 @@ def space_chart(
 ) -> str:
     """`terms` has `related_term`, `kind`, `x`, `y` and `z`. A long vector is shortened to fit."""
     angles = np.deg2rad(SEEN_FROM_DEG + turn_deg)
-    axes = np.vstack([np.c_[np.cos(angles), np.sin(angles)] * REACH_PX[:2], [0, -REACH_PX[2]]])
+    level = np.c_[np.cos(angles), np.sin(angles)] * REACH_PX[:2]
+    axes = np.vstack([level, np.array([0, -REACH_PX[2]])])
 
     def at(x: float, y: float, z: float) -> tuple[float, float]:
         across, down = ORIGIN + np.array([x, y, z]) @ axes

@@ -4,6 +4,7 @@ Changes, watches and an element's history all go by it.
 """
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ MOST_WEIGHED = 1500
 """Every pair is weighed among so many elements at a time."""
 MOST_LANDMARKS = 300
 # What speaks for a pair, the surest first. Place and size are each worth 1.
-SAME_TEXT, SAME_LOOKS = 10, 4
+SAME_TEXT, SAME_LOOKS, SAME_CARD = 10, 4, 4
 NEAR_PX, LOOKS_TOLERANCE = 60, 10
 # An id with a number in it is often counted up by a script, and passes on to a neighbour.
 HAS_OWN_NAME = col("selector").str.contains(r"^(.* >> )?#[^ \d]+$") | (col("role") == "region")
@@ -68,6 +69,11 @@ def match_elements(
     )
     old = old.with_columns(shift_x=shifts[:, 0], shift_y=shifts[:, 1])
     blocks = math.ceil(max(len(old), len(new)) / MOST_WEIGHED) if len(old) and len(new) else 0
+    if blocks:
+        repeated = pl.concat(
+            own.filter(own.is_duplicated()) for own in (before["words"], after["words"])
+        )
+        old, new = _with_cards(old, before, repeated), _with_cards(new, after, repeated)
     for block in range(blocks):
         a, b = (
             side[len(side) * block // blocks : len(side) * (block + 1) // blocks]
@@ -77,6 +83,30 @@ def match_elements(
         found.append(np.c_[a["at"].to_numpy()[rows], b["at"].to_numpy()[columns]])
     both = np.vstack(found).astype(np.intp)
     return both[:, 0], both[:, 1]
+
+
+def _with_cards(elements: pl.DataFrame, page: pl.DataFrame, repeated: pl.Series) -> pl.DataFrame:
+    """One of several with the same words is known by its `card`: the first words of its nearest
+    ancestor that the page has only once, such as a product's name."""
+    is_repeated = col("words").is_in(repeated.implode())
+    first_words: dict[str, str] = {}
+    for selector, words in page.filter(~is_repeated, col("words") != "")[
+        "selector", "words"
+    ].rows():
+        for ancestor in _ancestors(selector):
+            first_words.setdefault(ancestor, words)
+    cards = [
+        next(filter(None, map(first_words.get, _ancestors(selector))), None) if is_alike else None
+        for selector, is_alike in elements.select(
+            "selector", is_repeated & (col("words") != "")
+        ).rows()
+    ]
+    return elements.with_columns(card=pl.Series(cards, dtype=pl.String))
+
+
+def _ancestors(selector: str) -> Iterator[str]:
+    while selector := selector.rpartition(" > ")[0]:
+        yield selector
 
 
 def _shifts(elements: pl.DataFrame, then: pl.DataFrame, now: pl.DataFrame) -> NDArray[np.float64]:
@@ -116,12 +146,14 @@ def _assigned(before: pl.DataFrame, after: pl.DataFrame, images: tuple[Rgb, Rgb]
             -_distances(_thumbnails(a, images[0]), _thumbnails(b, images[1]))
             / (27 * LOOKS_TOLERANCE)
         )
-    evidence = (
-        SAME_TEXT * same_text + SAME_LOOKS * looks + size + near + same_kind + 0.5 * same_selector
-    )
+    same_card = same(col("card"))
+    other_card = same(when(col("card").is_not_null()).then(0)) & ~same_card
+    evidence = SAME_TEXT * same_text + SAME_LOOKS * looks + SAME_CARD * (same_card & same_text)
+    evidence += size + near + same_kind + 0.5 * same_selector
     overlaps = same(col("tag")) & (overlap_px(corners(a)[:, None], corners(b)) > 0)
     in_place = (near * size > 0.5) | (looks * size > 0.5) | (same_selector & (size > 0.3))
-    evidence *= same_text | (same_kind & (in_place | (overlaps & (same_selector | ~wordless))))
+    stays = same_kind & (in_place | (overlaps & (same_selector | ~wordless)))
+    evidence *= (same_text & ~other_card) | stays
     # Squared, so that one sure pair outweighs two doubtful ones.
     old, new = linear_sum_assignment(evidence**2, maximize=True)
     paired = evidence[old, new] > 0

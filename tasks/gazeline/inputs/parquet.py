@@ -20,10 +20,8 @@ class ParquetReader:
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         return self._file.read(columns, use_threads=False)
 
-    def read_row_group(self, number: int, columns: Sequence[str]) -> pa.Table:
-        return self._file.read_row_group(number, columns, use_threads=False)
-
     def iter_batches(
-        self, rows: int = 65_536, columns: Sequence[str] | None = None
+        self, rows: int = 65_536, columns: Sequence[str] | None = None, group: int | None = None
     ) -> Iterator[pa.RecordBatch]:
-        yield from self._file.iter_batches(rows, columns=columns, use_threads=False)
+        groups = None if group is None else [group]
+        yield from self._file.iter_batches(rows, groups, columns, use_threads=False)

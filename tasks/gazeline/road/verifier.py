@@ -51,4 +51,5 @@ def as_batch(crops: list[Rgb]) -> NDArray[np.float32]:
         how = cv2.INTER_AREA if len(crop) > CROP_PX else cv2.INTER_LINEAR
         return np.asarray(cv2.resize(crop, (CROP_PX, CROP_PX), interpolation=how), np.uint8)
 
-    return np.stack(list(map(square, crops))).transpose(0, 3, 1, 2) / np.float32(255)
+    planes = np.stack(list(map(square, crops))).transpose(0, 3, 1, 2)
+    return np.asarray(planes / np.float32(255), np.float32)

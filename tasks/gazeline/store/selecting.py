@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import polars as pl
+import pyarrow as pa
 from polars import col
 
 from gazeline.store.reading import read_chunks, table_files
@@ -11,6 +12,7 @@ from gazeline.store.table import Table
 from gazeline.store.table_files import open_parquet
 
 ALL = pl.lit(True)
+ROWS_AT_ONCE = 8192
 _ROW = "_row"
 
 
@@ -50,13 +52,18 @@ def with_words(words: str, *columns: str) -> pl.Expr:
 
 
 def _rows_at(run: Run, table: Table, numbers: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
-    rising, first, pieces = numbers.sort(), 0, [table.empty()[list(columns)]]
+    """A row group is read only as far as its last wanted row."""
+    rising, end, pieces = numbers.sort().to_numpy(), 0, [table.empty()[list(columns)]]
     for file in table_files(run, table) if len(numbers) else ():
         with open_parquet(run.store, file.name) as parquet:
             for group in range(file.row_groups):
-                end = first + parquet.metadata.row_group(group).num_rows
-                if len(own := rising.filter(rising.is_between(first, end, "left"))):
-                    rows = parquet.read_row_group(group, list({"run_id", *columns}))
-                    pieces.append(pl.DataFrame(table.complete(rows, columns))[own - first])
-                first = end
+                at, end = end, end + parquet.metadata.row_group(group).num_rows
+                left = rising[(rising >= at) & (rising < end)].astype(int)
+                batches = parquet.iter_batches(ROWS_AT_ONCE, list({"run_id", *columns}), group)
+                while len(left):
+                    rows = pa.table(next(batches))
+                    own, left = left[left < at + len(rows)], left[left >= at + len(rows)]
+                    if len(own):
+                        pieces.append(pl.DataFrame(table.complete(rows, columns))[own - at])
+                    at += len(rows)
     return pl.concat(pieces)[numbers.rank("ordinal") - 1]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gazeline.errors import ItemError
+from gazeline.terminal import counted
 from gazeline.terms import FEWEST_RESULTS
 from gazeline.terms.languages import Language
 from gazeline.terms.rarity import Corpus
@@ -78,7 +79,8 @@ def _explained(
     if failure:
         return Explanation(vector | {"reason": failure.cause}, failure=failure)
     if len(results) < FEWEST_RESULTS:
-        reason = f"The search found {len(results)} other pages, and {FEWEST_RESULTS} are needed."
+        count = counted(len(results), "other page")
+        reason = f"The search found {count}, and {FEWEST_RESULTS} are needed."
         return Explanation(vector | {"reason": reason})
     gains, empty = {}, []
     for number, axis in enumerate(AXES, 1):

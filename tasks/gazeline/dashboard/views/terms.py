@@ -39,7 +39,8 @@ def show(store: Store) -> str:
     pages = view.excerpt("pages", TERM_PAGES, MOST_PAGES, report.IS_OK & fitting)
     if page := _chosen_page(view) or next(iter([*with_word, *pages]), None):
         report.with_terms(view.run, [page])
-        rows = _explained(view, page, word or page["principal_term"])
+        valued = (term for term, vector in page["vectors"].items() if vector["v1"] is not None)
+        rows = _explained(view, page, word or next(valued, page["principal_term"]))
         page["word"] = report.word_values(rows, list(map(float, wanted.values())), turn_deg)
     return view.render(
         "word.html.j2",
@@ -55,13 +56,15 @@ def show(store: Store) -> str:
 
 def _chosen_page(view: LiveView) -> dict[str, Any] | None:
     """By its id, or by its address, which is all that a search result has."""
-    for name, column in (("page", "page_id"), ("url", "url")):
-        if value := view.state.get(name):
-            found = select_rows(view.run, TERM_PAGES, report.IS_OK & (col(column) == value), most=1)
-            if not found[1]:
-                raise InputError(f"Run {view.run.id} has no terms of this page.")
-            return found[0].row(0, named=True)
-    return None
+    page_id, url = view.state.get("page"), view.state.get("url")
+    if not (page_id or url):
+        return None
+    if url and not page_id:
+        page_id = _session(view.run, view.record["finished_at"]).index.name_at(url)
+    wanted = report.IS_OK & (col("page_id") == (page_id or ""))
+    if (found := select_rows(view.run, TERM_PAGES, wanted)[0]).is_empty():
+        raise InputError(f"Run {view.run.id} has no terms of this page.")
+    return found.row(0, named=True)
 
 
 def _pages_with(view: LiveView, word: str) -> list[dict[str, Any]]:

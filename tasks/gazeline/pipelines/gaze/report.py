@@ -50,7 +50,7 @@ def values_for(view: View) -> dict[str, Any]:
     stimuli, totals = read_rows(run, STIMULI), ("trials", "trials_excluded", "fixations")
     names = stimuli.filter(col("fixations") > 0)["stimulus"].to_list()
     shown = [view.choice("stimulus", names)] if view.is_live and names else names[:MOST_ROWS]
-    charts = [chart for _, chart in itertools.islice(region_figures(run), MOST_CONTRASTS + 1)]
+    charts = list(itertools.islice(region_figures(run), MOST_CONTRASTS + 1))
     return {
         "totals": {name: recordings[name].sum() for name in totals},
         "recordings": view.excerpt_of("recordings", worst_first, 25 if view.is_live else MOST_ROWS),

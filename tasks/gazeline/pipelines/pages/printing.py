@@ -56,10 +56,10 @@ def print_changes(run: Run, most: int) -> int:
             _short(page["title"] or page["url"], 32) + f" ({page['viewport']})",
         )
     if count:
-        order = (
-            f", of which these are the largest {most}" if count > most else ", the largest first"
+        order = ", the largest first" * (count > 1) + f". These are the first {most}" * (
+            count > most
         )
-        say(counted(count, "change") + order * (count > 1), "bold")
+        say(counted(count, "change") + order, "bold")
         say("Attention / seen by", "dim")
         out.print(table)
         say()

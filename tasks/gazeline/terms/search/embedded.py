@@ -118,6 +118,10 @@ class Index:
     def languages(self) -> set[str]:
         return {row[0] for row in self._from_all("SELECT language FROM languages WHERE ?", "1")}
 
+    def name_at(self, url: str) -> str | None:
+        rows = self._from_all("SELECT name FROM names WHERE url = ? LIMIT 1", url)
+        return rows[0][0] if rows else None
+
     def names_with(self, key: str, most: int) -> list[str]:
         """Of the pages that have a term, those that fit it best."""
         rows = self._from_all(

@@ -34,6 +34,11 @@ def with_pasted(scene: Scene, scenes: Scenes, count: int, random: Generator) -> 
     return Scene(image, edges, doubtful)
 
 
+def paste_sign(image: Rgb, taken: Boxes, random: Generator) -> Boxes | None:
+    """Returns its corners, if it found room."""
+    return _paste(image, _sign(random), taken, True, random)
+
+
 def _cut_out(scenes: Scenes, advert: bool, random: Generator) -> Rgb | None:
     scene = scenes.read(int(random.choice(scenes.with_boards))) if advert else scenes.any(random)
     if advert:

@@ -54,6 +54,9 @@ class Scenes:
         weights = np.concatenate([[len(own) ** -0.5] * len(own) for own in sets if own])
         self._chances = np.cumsum(weights / weights.sum())
         self.read = functools.lru_cache(1400)(self._read)
+        bare = [all(all(labels.doubtful) for _, labels in own) for own in sets]
+        self.is_background = np.repeat(bare, list(map(len, sets)))
+        """For each picture, whether its whole set has no board."""
         self.with_boards = [
             n for n, (_, labels) in enumerate(self._pictures) if not all(labels.doubtful)
         ]

@@ -1,7 +1,8 @@
 """Fit the detector's second stage: logistic regression on frozen ImageNet features of each box.
 
 A few hundred boards are too few to train the features on. Left as they are, they also tell a board
-from things that no training picture shows.
+from things that no training picture shows. Pasted adverts are no examples here: they teach it
+that any upright rectangle, such as a phone, is a board.
 """
 
 import itertools
@@ -22,16 +23,16 @@ from gazeline.regions.boxes import Boxes, corners, overlap_px
 from gazeline.road.detector import Detector
 from gazeline.road.verifier import CROP_PX, PREFIX, as_batch, surroundings
 from gazeline.saliency.network import CARD_KEY
-from gazeline.training.detector.pasting import with_pasted
+from gazeline.training.detector.pasting import paste_sign
 from gazeline.training.detector.scenes import Scene, Scenes, augmented
 from gazeline.training.pyramid import BACKBONE, exported, normalised
 
-VIEWS_OF_A_BOARD, PASTED_SHARE = 5, 0.4
+VIEWS_OF_A_BOARD, VIEWS_OF_A_MISTAKE, SIGN_SHARE = 5, 3, 0.4
 FAINTEST_MISTAKE, MOST_MISTAKES = 0.1, 10
 CLOSE_UP = 0.04
 """Beside a board that takes up so much of a picture, small ones are often left unlabelled."""
 SHOWN_PX = (32, 160)
-WEIGHT_DECAY = 0.15
+WEIGHT_DECAY = 0.02
 CONFIDENCE = 0.45
 FEATURES = 2 * (96 + 960)
 
@@ -82,16 +83,18 @@ def with_verifier(
 def _examples(
     scenes: Scenes, proposer: Detector, random: Generator, on_picture: Callable[[], None]
 ) -> Iterator[tuple[Rgb, bool]]:
-    for scene in map(scenes.read, range(len(scenes))):
+    for number in range(len(scenes)):
+        scene = scenes.read(number)
         for edges in scene.edges[~scene.doubtful].repeat(VIEWS_OF_A_BOARD, 0):
             yield _view(scene.image, edges, random), True
-        for edges in _mistakes(scene, proposer, random):
+        # Mistakes beside the boards count more, so that the kind of scene gives nothing away.
+        views = 1 if scenes.is_background[number] else VIEWS_OF_A_MISTAKE
+        for edges in _mistakes(scene, proposer, random).repeat(views, 0):
             yield _view(scene.image, edges, random), False
-        if random.random() < PASTED_SHARE:  # So that the kind of scene gives nothing away.
-            bare = Scene(scene.image.copy(), scene.edges, scene.doubtful)
-            pasted = with_pasted(bare, scenes, 2, random)
-            for edges in pasted.edges[len(scene.edges) :]:
-                yield _view(pasted.image, edges, random), True
+        if random.random() < SIGN_SHARE:
+            image = scene.image.copy()
+            if (sign := paste_sign(image, scene.edges, random)) is not None:
+                yield _view(image, sign, random), False
         on_picture()
 
 
