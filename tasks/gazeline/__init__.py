@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gazeline.metrics.scores import evaluate
     from gazeline.pipelines.gaze.wide import trial_table
     from gazeline.pipelines.pages.single_page import ScoredPage, score_page
+    from gazeline.pipelines.pages.stored_pages import page_picture
     from gazeline.road.detector import detect_billboards
     from gazeline.saliency.models import predict_saliency
     from gazeline.terms.api import key_terms
@@ -28,6 +29,7 @@ __all__ = [
     "detect_fixations",
     "evaluate",
     "key_terms",
+    "page_picture",
     "predict_saliency",
     "read_gaze",
     "run",
@@ -46,6 +48,7 @@ _HOMES = {
     "metrics.scores": ("evaluate",),
     "pipelines.gaze.wide": ("trial_table",),
     "pipelines.pages.single_page": ("ScoredPage", "score_page"),
+    "pipelines.pages.stored_pages": ("page_picture",),
     "road.detector": ("detect_billboards",),
     "saliency.models": ("predict_saliency",),
     "terms.api": ("key_terms",),

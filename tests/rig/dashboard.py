@@ -88,6 +88,8 @@ def reader(store):
     def read(address, status=200):
         response = client.get(address, follow_redirects=True)
         assert response.status_code == status, response.text[-2000:]
+        if response.mimetype == "image/jpeg":
+            return response.data
         return response.text if response.mimetype == "text/csv" else text_of(response.text)
 
     return read

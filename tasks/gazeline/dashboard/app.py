@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from gazeline.dashboard import files
 from gazeline.dashboard.live import RedirectError, message_page
-from gazeline.dashboard.views import areas, changes, drives, gaze, pages, review, runs, terms
+from gazeline.dashboard.views import areas, changes, drives, gaze, page, pages, review, runs, terms
 from gazeline.engine.views import DASHBOARD_HOST, address
 from gazeline.errors import GazelineError, InputError
 from gazeline.store.store import MissingFileError, Store
@@ -25,6 +25,7 @@ ROUTES: dict[str, Callable[..., Any]] = {
     "/review": review.show,
     "/download/regions.csv": areas.download,
     "/download/<table>.csv": files.download,
+    "/picture/<name>.jpg": page.picture,
     "/store/<path:name>": files.stored_file,
 }
 HEADERS = {

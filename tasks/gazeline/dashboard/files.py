@@ -8,12 +8,13 @@ import flask
 import polars as pl
 from polars import col
 
-from gazeline.dashboard.live import live_view, run_records
+from gazeline.dashboard.live import live_view
 from gazeline.errors import InputError
 from gazeline.layout import CONTENT_FILE, REPORTS, RUN_ID
 from gazeline.pipelines import PIPELINES
 from gazeline.store.exports import as_csv
 from gazeline.store.reading import read_chunks
+from gazeline.store.records import read_records
 from gazeline.store.run_tables import RUNS
 from gazeline.store.store import Store
 
@@ -45,7 +46,7 @@ def _clip(store: Store, name: str) -> flask.Response:
 def download(store: Store, table: str) -> flask.Response:
     """A run's table, with the names that its ids stand for. It is never held whole."""
     if table == RUNS.name:
-        return as_download(table, iter([pl.DataFrame(run_records(store)[0], RUNS.empty().schema)]))
+        return as_download(table, iter([pl.DataFrame(read_records(store)[0], RUNS.empty().schema)]))
     view = live_view(store, None)
     pipeline = PIPELINES[view.record["pipeline"]]
     own, page_id = pipeline.tables.get(table), view.state.get("page")

@@ -1,7 +1,5 @@
 """The run and the state that an address names, and the page around a view."""
 
-import functools
-import re
 import shlex
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,12 +9,11 @@ import flask
 from gazeline.engine.reports import base_values, templates
 from gazeline.engine.views import View, address
 from gazeline.errors import InputError
-from gazeline.layout import RUN_ID
 from gazeline.pipelines import PIPELINES
 from gazeline.store.reading import read_chunks
+from gazeline.store.records import Record, read_records
 from gazeline.store.run import Run
-from gazeline.store.run_tables import RUNS
-from gazeline.store.store import BadFileError, Entry, Store
+from gazeline.store.store import Store
 
 PACKAGE = "gazeline.dashboard"
 VIEWS = {"pages": "pages", "changes": "pages", "gaze": "gaze", "drives": "drives", "terms": "terms"}
@@ -30,10 +27,6 @@ FIRST_COMMANDS = {
     "drives": "drives VIDEO",
     "terms": "terms",
 }
-
-_RECORD = re.compile(rf"{RUNS.name}/{RUN_ID}\.parquet")
-
-Record = dict[str, Any]
 
 
 class RedirectError(Exception):
@@ -75,7 +68,7 @@ def link(path: str, record: Record | None, anchor: str = "", **state: Any) -> st
 def live_view(store: Store, pipeline: str | None) -> LiveView:
     """Of the run that the address names. Without a pipeline, it may be a run of any."""
     state = {name: value for name, value in flask.request.args.items() if value}
-    records = [own for own in run_records(store)[0] if pipeline in (None, own["pipeline"])]
+    records = [own for own in read_records(store)[0] if pipeline in (None, own["pipeline"])]
     kind = f"{pipeline} run" if pipeline else "run"
     if wanted := state.get("run"):
         for record in records:
@@ -97,28 +90,6 @@ def _check_tables(run: Run, record: Record) -> None:
         read_chunks(run, PIPELINES[record["pipeline"]].tables[name], ["run_id"], must_exist=True),
         None,
     )
-
-
-def run_records(store: Store) -> tuple[list[Record], list[str]]:
-    """The latest first, and what is wrong with any that cannot be read. One listing a call."""
-
-    def read(found: tuple[str, Entry]) -> Record | str | None:
-        run_id = found[0].removeprefix(f"{RUNS.name}/").removesuffix(".parquet")
-        try:
-            return _record(Run(store, run_id), found[1])
-        except (BadFileError, InputError) as error:
-            return str(error)
-
-    entries = store.entries(RUNS.name, deep=False).items()
-    found = store.map(read, [own for own in entries if _RECORD.fullmatch(own[0])])
-    records = [own for own in found if isinstance(own, dict)]
-    records.sort(key=lambda record: record["finished_at"], reverse=True)
-    return records, [own for own in found if isinstance(own, str)]
-
-
-@functools.lru_cache(10_000)
-def _record(run: Run, entry: Entry) -> Record | None:
-    return run.record()
 
 
 def render(template: str, package: str, view: LiveView | None, **values: Any) -> str:

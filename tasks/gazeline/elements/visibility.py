@@ -24,6 +24,9 @@ FAILS_CONTRAST = pl.when(pl.col("rank").is_not_null(), pl.col("condition") != "d
 )
 """WCAG asks nothing of a disabled control."""
 
+MEASURED = {"measured_contrast": pl.Float64(), "measured_faint": pl.Boolean()}
+"""`contrast` and `is_faint`, taken before a screenshot lost its exact colours to JPEG."""
+
 Cover = Sequence[float]
 """x, y, width and height from the corner of an element's content, and the opaque part in %."""
 
@@ -46,7 +49,11 @@ def cover_mask(shape: tuple[int, ...], covers: Sequence[Cover]) -> NDArray[np.fl
 
 
 def with_visibility(elements: pl.DataFrame, image: Rgb) -> pl.DataFrame:
-    """Add `visible_share`, `contrast` and `is_seen`. Boxes are in the image's pixels."""
+    """Add `visible_share`, `contrast` and `is_seen`. Boxes are in the image's pixels.
+
+    Where the elements have the columns of `MEASURED`, those stand for what the pixels would say.
+    """
+    is_measured = MEASURED.keys() <= set(elements.columns)
     grey, size = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (image.shape[1], len(image))
     edges = pixel_corners(boxes_of(elements, "content_"), *size).tolist()
     colours = np.zeros((len(elements), 3, 3), np.uint8)
@@ -59,7 +66,7 @@ def with_visibility(elements: pl.DataFrame, image: Rgb) -> pl.DataFrame:
             continue
         hidden = cover_mask((bottom - top, right - left), covers) if covers else None
         shares[at] = 1 if hidden is None else 1 - hidden.mean()
-        if role == "container":
+        if role == "container" or is_measured:
             continue
         has_words = bool(text) and role in ("text", "link", "heading", "button")
         around = np.s_[
@@ -79,6 +86,8 @@ def with_visibility(elements: pl.DataFrame, image: Rgb) -> pl.DataFrame:
             has_box = role == "button" or tag == "input"
             stands_out[at] = np.ptp(image[around] if has_box else pixels, axis=(0, 1)).max() > faint
     contrast = pl.Series(contrast_ratio(colours[:, :1], colours[:, 1:]).max(axis=1).round(2))
+    if is_measured:
+        contrast, stands_out = elements["measured_contrast"], ~elements["measured_faint"].to_numpy()
     return elements.with_columns(
         visible_share=pl.when(pl.col("slot").is_not_null()).then(pl.Series(shares.round(3))),
         contrast=pl.when(pl.col("role") != "container").then(contrast),

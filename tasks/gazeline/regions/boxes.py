@@ -29,7 +29,8 @@ class BoxScores:
 
 
 def boxes_of(frame: pl.DataFrame, prefix: str = "") -> Boxes:
-    return frame.select(pl.col(prefix + name).cast(pl.Float64) for name in BOX).to_numpy()
+    sides = [frame.get_column(prefix + name).to_numpy() for name in BOX]
+    return np.array(sides, np.float64).T
 
 
 def corners(boxes: Boxes) -> Boxes:

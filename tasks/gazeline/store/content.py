@@ -1,10 +1,11 @@
 """Files named by their content, or by what they are made from, and shared between runs."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from gazeline.inputs.locations import is_s3
 from gazeline.layout import CONTENT
 from gazeline.store.store import BadFileError, Store
 
@@ -58,11 +59,16 @@ class ContentFiles:
             raise self._store.damaged(name)
         return data
 
-    def keep(self, name: str, make: Callable[[], bytes]) -> str:
-        """Make and write a file, named by its inputs, only if the store lacks it whole."""
-        if not self._is_whole(name):
-            self.put(name, make())
-        return name
+    def keep_all(self, makers: Mapping[str, Callable[[], bytes]]) -> None:
+        """Make and write files, named by their inputs, unless the store has them whole.
+
+        The last one's name must follow from all their inputs. On S3, it stands for them all.
+        """
+        is_remote = is_s3(self._store.url)
+        if not (is_remote and self._is_whole(list(makers)[-1])):
+            for name, make in makers.items():
+                if is_remote or not self._is_whole(name):
+                    self.put(name, make())
 
     def put(self, name: str, data: bytes) -> None:
         self._store.put(name, data + seal(name))

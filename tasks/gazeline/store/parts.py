@@ -36,7 +36,7 @@ class Part:
 
     @property
     def size_bytes(self) -> int:
-        return sum(rows.nbytes for rows in self.tables.values())
+        return sum(rows.get_total_buffer_size() for rows in self.tables.values())
 
     @classmethod
     def of(cls, run_id: str, declared: Tables, rows: Rows, items: int = 0) -> Part:
@@ -65,15 +65,17 @@ class Part:
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-        with zipfile.ZipFile(buffer, "w") as archive:
-            archive.writestr(_SUMMARY, json.dumps({"items": self.items, "seconds": self.seconds}))
+        # Arrow's own compression, column by column, takes several times as long to undo.
+        options = pa.ipc.IpcWriteOptions(use_threads=False)
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_ZSTANDARD) as archive:
+            summary = json.dumps({"items": self.items, "seconds": self.seconds})
+            archive.writestr(_SUMMARY, summary, zipfile.ZIP_STORED)
             for name, rows in self.tables.items():
-                with (
-                    archive.open(name, "w") as file,
-                    pa.ipc.new_stream(file, rows.schema, options=options) as stream,
-                ):
+                with pa.ipc.new_stream(
+                    file := pa.BufferOutputStream(), rows.schema, options=options
+                ) as stream:
                     stream.write_table(rows)
+                archive.writestr(name, file.getvalue().to_pybytes())
         return buffer.getvalue()
 
     @classmethod

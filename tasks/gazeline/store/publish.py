@@ -83,7 +83,7 @@ class _Writer:
 
     def add(self, rows: pa.Table) -> None:
         self._held.append(self._table.complete(rows))
-        self._held_bytes += rows.nbytes
+        self._held_bytes += rows.get_total_buffer_size()
         if self._held_bytes >= ROW_GROUP_BYTES:
             self._write_group()
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 from gazeline.errors import InputError
 from gazeline.inputs.locations import StrPath, is_s3
 from gazeline.layout import RUN_ID, STAGING
+from gazeline.store.records import read_records
 from gazeline.store.run import Run
 from gazeline.store.run_tables import FAILURES, RUNS
 from gazeline.store.store import BadFileError, MissingFileError, Store
@@ -116,17 +117,12 @@ def finished_run(store: Store, run_id: str, pipeline: str) -> Run:
 
 def run_records(store: Store, pipeline: str | None = None) -> list[dict[str, Any]]:
     """Rows of `runs`, the latest first. A file that is none is named in a warning."""
-
-    def read(run_id: str) -> dict[str, Any] | None:
-        try:
-            return Run(store, run_id).record()
-        except BadFileError as error:
-            logger.warning("%s It is passed over.", error)
-            return None
-
-    records = filter(None, store.map(read, recorded_ids(store)))
-    own = [record for record in records if pipeline in (None, record["pipeline"])]
-    return sorted(own, key=lambda record: record["finished_at"], reverse=True)
+    records, problems, strays = read_records(store)
+    for problem in problems:
+        logger.warning("%s It is passed over.", problem)
+    for name in strays:
+        _name_stray(store, name)
+    return [record for record in records if pipeline in (None, record["pipeline"])]
 
 
 def latest_run(store: Store, pipeline: str | None = None) -> Run:
@@ -163,7 +159,7 @@ def read_chunks(
     if must_exist and not files:
         raise MissingFileError(f"{run.store.path(part_name(f'{table.name}/{run.id}', 0))} is gone.")
     for file in files:
-        with open_parquet(run.store, file.name) as parquet:
+        with open_parquet(run.store, file.name, file.entry) as parquet:
             # Arrow passes over a name that the file lacks, and `run_id` keeps the rows' count.
             for rows in parquet.iter_batches(16_384, columns=list({"run_id", *wanted})):
                 yield pl.DataFrame(table.complete(pa.table(rows), wanted))

@@ -10,8 +10,8 @@ import logging
 import re
 import uuid
 import zipfile
-import zlib
 from collections.abc import Collection, Iterable
+from compression.zstd import ZstdError
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -26,7 +26,6 @@ from gazeline.store.parts import UNSTAGED, Part
 from gazeline.store.run_tables import RUNS
 from gazeline.store.store import DamagedFileError, MissingFileError, Store
 from gazeline.store.table import FORMAT_VERSION, VERSION_KEY
-from gazeline.store.table_files import open_parquet
 
 PLAN_VERSION = 6
 """Raised when the rounds or their items change, so that earlier plans cannot be carried on."""
@@ -109,11 +108,17 @@ class Run:
     def record(self) -> dict[str, Any] | None:
         """The run's row in `runs`, once it has finished. Raises `DamagedFileError`."""
         try:
-            with open_parquet(self.store, self.record_name) as file:
-                version = (file.schema_arrow.metadata or {}).get(VERSION_KEY, b"")
-                rows = file.read() if version and file.metadata.num_rows == 1 else None
+            return self.record_in(self.store.get(self.record_name))
         except MissingFileError:
             return None
+
+    def record_in(self, data: bytes) -> dict[str, Any]:
+        try:
+            file = ParquetReader(data)
+            version = (file.schema_arrow.metadata or {}).get(VERSION_KEY, b"")
+            rows = file.read() if version and file.metadata.num_rows == 1 else None
+        except pa.ArrowException, OSError:
+            rows = None
         if rows is None:
             raise self.store.damaged(self.record_name)
         check_version(int(version), self.store.path(self.record_name))
@@ -193,7 +198,7 @@ class Run:
         data = self.store.get(name)
         try:
             return Part.from_bytes(data, tables)
-        except (zipfile.BadZipFile, zlib.error, pa.ArrowException, *_WRONG_CONTENT):
+        except (zipfile.BadZipFile, ZstdError, pa.ArrowException, *_WRONG_CONTENT):
             raise self.store.damaged(name) from None
 
     def discard_unusable(self, parts: Iterable[tuple[int, int | None]]) -> None:

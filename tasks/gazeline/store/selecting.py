@@ -55,7 +55,7 @@ def _rows_at(run: Run, table: Table, numbers: pl.Series, columns: Sequence[str])
     """A row group is read only as far as its last wanted row."""
     rising, end, pieces = numbers.sort().to_numpy(), 0, [table.empty()[list(columns)]]
     for file in table_files(run, table) if len(numbers) else ():
-        with open_parquet(run.store, file.name) as parquet:
+        with open_parquet(run.store, file.name, file.entry) as parquet:
             for group in range(file.row_groups):
                 at, end = end, end + parquet.metadata.row_group(group).num_rows
                 left = rising[(rising >= at) & (rising < end)].astype(int)

@@ -88,7 +88,11 @@ class Store:
 
     def get(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
         with self._errors("read", name):
-            return bytes(self.filesystem.cat_file(self.path(name), start=start, end=end))
+            if start is end is None and not is_s3(self.url):
+                return Path(self.path(name)).read_bytes()
+            # s3fs would first ask for the size, to fetch a large file in pieces.
+            single = {"max_concurrency": 1} if is_s3(self.url) else {}
+            return bytes(self.filesystem.cat_file(self.path(name), start=start, end=end, **single))
 
     def tail(self, name: str, count: int) -> bytes:
         """The last bytes of a file, or all if it has fewer, in one request."""

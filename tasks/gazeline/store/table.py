@@ -79,6 +79,8 @@ class Table:
 
     def complete(self, rows: pa.Table, columns: Sequence[str] = ()) -> pa.Table:
         """Those columns, or all. Rows that were stored before a column was added get null in it."""
+        if not columns and rows.schema.equals(self.arrow_schema):
+            return rows
         names, stored = columns or self.arrow_schema.names, set(rows.schema.names)
         for field in (self.arrow_schema.field(name) for name in names if name not in stored):
             rows = rows.append_column(field, pa.nulls(len(rows), field.type))

@@ -2,18 +2,20 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 
+from gazeline.inputs.locations import is_s3
 from gazeline.inputs.parquet import ParquetReader
 from gazeline.store.store import DamagedFileError, Entry, Store
 from gazeline.store.table import VERSION_KEY
 
 ROW_GROUPS_PER_FILE = 32
 """Part of the format: a table goes on in a further file only after a full one."""
+FILES_HELD, HELD_BYTES = 32, 4 * 2**20
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ def list_table(store: Store, table: str, run_id: str) -> tuple[list[TableFile], 
 
 
 @contextmanager
-def open_parquet(store: Store, name: str) -> Iterator[ParquetReader]:
+def open_parquet(store: Store, name: str, entry: Entry | None = None) -> Iterator[ParquetReader]:
     """Raises `DamagedFileError` if the file turns out not to be whole Parquet."""
-    with store.open(name) as file:
+    is_held = entry and is_s3(store.url) and entry.size <= HELD_BYTES
+    with nullcontext(_fetched(store, name, entry)) if is_held else store.open(name) as file:
         try:
             yield ParquetReader(file)
         except (pa.ArrowException, OSError) as error:
@@ -56,10 +59,16 @@ def open_parquet(store: Store, name: str) -> Iterator[ParquetReader]:
             raise store.damaged(name) from None
 
 
+@functools.lru_cache(FILES_HELD)
+def _fetched(store: Store, name: str, entry: Entry) -> bytes:
+    """A report or a view reads the same small tables several times."""
+    return store.get(name)
+
+
 @functools.lru_cache(10_000)
 def inspect_file(store: Store, name: str, entry: Entry, run_id: str) -> TableFile:
     try:
-        with open_parquet(store, name) as file:
+        with open_parquet(store, name, entry) as file:
             metadata, schema = file.metadata, file.schema_arrow
     except DamagedFileError:
         is_cut_off = not entry.size or b"PAR1".startswith(store.get(name, 0, 4))

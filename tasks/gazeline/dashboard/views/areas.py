@@ -1,10 +1,8 @@
 """Areas that a user draws on a page and names, with their figures and their regions file."""
 
-import io
 from typing import Annotated, Any
 
 import flask
-import numpy as np
 import polars as pl
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -14,6 +12,7 @@ from gazeline.dashboard.views.page import chosen_page
 from gazeline.errors import InputError
 from gazeline.pipelines.pages import sections
 from gazeline.pipelines.pages.items import IMAGE_VIEWPORT
+from gazeline.pipelines.pages.screenfuls import read_maps
 from gazeline.pipelines.pages.stimulus import from_store
 from gazeline.pipelines.pages.variants import measure_areas
 from gazeline.regions.boxes import BOX
@@ -35,7 +34,7 @@ def show(store: Store) -> str:
     shares: dict[str, Any] = {}
     if len(areas):
         stimulus = from_store(ContentFiles(store), page["capture_path"]).unpack()
-        maps = np.load(io.BytesIO(store.get(page["saliency_path"]))).astype(np.float32)
+        maps = read_maps(store, page["saliency_path"])
         boxes = areas.select(*BOX, area=pl.col("number").cast(pl.String))
         shares = measure_areas(stimulus, maps, boxes).rows_by_key("area", named=True, unique=True)
     screen = view.choice("screen", range(1, page["screens"] + 1))

@@ -2,24 +2,37 @@
 
 from typing import Any
 
+import flask
 from polars import col
 
 from gazeline.dashboard.history import element_history
-from gazeline.dashboard.live import LiveView
+from gazeline.dashboard.live import LiveView, live_view
 from gazeline.drawing.charts import history_chart
+from gazeline.drawing.marks import encode_small_jpeg
 from gazeline.errors import InputError
 from gazeline.pipelines.pages import sections
+from gazeline.pipelines.pages.pictures import Page
+from gazeline.pipelines.pages.stored_pages import draw_picture
 from gazeline.store.run_tables import FAILURES
 from gazeline.store.selecting import select_rows
+from gazeline.store.store import Store
 
 MOST_ELEMENTS, MOST_ROWS = 2000, 10
 
 
-def chosen_page(view: LiveView) -> sections.Page:
+def chosen_page(view: LiveView) -> Page:
     page_id = view.state.get("page", "")
     if not (page := sections.pages_by_id(view.run, [page_id]).get(page_id)):
         raise InputError(f"Run {view.run.id} does not have this page.")
     return page
+
+
+def picture(store: Store, name: str) -> flask.Response:
+    view = live_view(store, "pages")
+    jpeg = encode_small_jpeg(draw_picture(view.run, chosen_page(view), name))
+    return flask.Response(
+        jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"}
+    )
 
 
 def show_page(view: LiveView) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import flask
 
-from gazeline.dashboard.live import PACKAGE, VIEWS, LiveView, live_view, render, run_records
+from gazeline.dashboard.live import PACKAGE, VIEWS, LiveView, live_view, render
 from gazeline.drawing.charts import bar_chart
 from gazeline.engine.reports import base_values
 from gazeline.engine.views import Excerpt, start_of
@@ -18,6 +18,7 @@ from gazeline.layout import RUN_ID, STAGING
 from gazeline.pipelines import PIPELINES
 from gazeline.store.approvals import claimed_ids
 from gazeline.store.lease import RENEW_EVERY_S
+from gazeline.store.records import read_records
 from gazeline.store.run import Run
 from gazeline.store.store import Store
 
@@ -27,13 +28,13 @@ SILENT_AFTER_S = 3 * RENEW_EVERY_S
 
 def first_view(store: Store, run_id: str | None) -> str:
     """That of the named run, or else the first that has something to show."""
-    records = run_records(store)[0]
+    records = read_records(store)[0]
     pipelines = {own["pipeline"] for own in records if run_id in (None, own["run_id"])}
     return next((name for name, pipeline in VIEWS.items() if pipeline in pipelines), "runs")
 
 
 def show(store: Store) -> str:
-    records, damaged = run_records(store)
+    records, damaged, _ = read_records(store)
     finished = {record["run_id"] for record in records}
     staged = [name for name in store.names(STAGING) if re.fullmatch(RUN_ID, name)]
     unfinished = [_progress(Run(store, name)) for name in staged if name not in finished]

@@ -26,6 +26,8 @@ from gazeline.store.publish import staged_rows
 from gazeline.store.table import TEXT
 
 FINDINGS_AT_ONCE = 20_000
+UNSCORED = ["page_failed", "page_missing", "unchecked"]
+"""Kinds of finding whose pages have no capture."""
 
 
 class Causes:
@@ -111,6 +113,22 @@ class Causes:
                 caused, "effect_row", "left", maintain_order="left"
             )
             yield from map(_as_findings, some.iter_slices(FINDINGS_AT_ONCE))
+
+    def first_page_ids(self, most: int) -> list[str]:
+        """Of scored pages: each finding's example, the most urgent first, and then the others."""
+        examples = next(self.findings(), FINDINGS.empty()).filter(~col("kind").is_in(UNSCORED))
+        found = dict.fromkeys(
+            examples["page_id"].drop_nulls().unique(maintain_order=True).head(most)
+        )
+        for is_high in (True, False):
+            for chunk in self._chunks():
+                if len(found) >= most:
+                    break
+                own = chunk.filter(~col("kind").is_in(UNSCORED), is_high=is_high)
+                found |= dict.fromkeys(
+                    own["page_id"].drop_nulls().unique(maintain_order=True).head(most)
+                )
+        return list(found)[:most]
 
     def _chunks(self) -> Iterator[pl.DataFrame]:
         return map(pl.read_parquet, self._packed)

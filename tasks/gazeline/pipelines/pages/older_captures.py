@@ -8,16 +8,26 @@ import gzip
 import html
 import re
 
-import numpy as np
+import cv2
 
 from gazeline.elements.changes import Comparison
 from gazeline.elements.texts import squeezed
 from gazeline.elements.views import Change, Element
+from gazeline.inputs.images import Rgb
 from gazeline.pipelines.pages.stimulus import Stimulus
 from gazeline.regions.boxes import BOX
 from gazeline.store.content import ContentFiles
 
+JPEG_ERROR = 40  # levels of 255
 _WAITING = re.compile(r"(?i)\W*(loading|please wait|wird geladen|chargement|cargando|読み込み中)")
+
+
+def look_alike(a: Rgb, b: Rgb) -> bool:
+    """Whether they differ by no more than a JPEG may from its original."""
+    if a.shape != b.shape or not a.size:
+        return a.shape == b.shape
+    one, other = (cv2.blur(own, (4, 4)) for own in (a, b))
+    return bool(cv2.norm(one, other, cv2.NORM_INF) <= JPEG_ERROR)
 
 
 def was_unfinished(before: Stimulus) -> bool:
@@ -45,7 +55,7 @@ def borne_out(
             return False
         x, y, width, height = (round(element[f"content_{name}"]) for name in BOX)
         a, b = (own.image[y : y + height, x : x + width] for own in stimuli)
-        return bool(np.array_equal(a, b))
+        return look_alike(a, b)
 
     def is_real(change: Change) -> bool:
         old, new, element = change.before, change.after, change.element

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from gazeline.drawing.marks import encode_jpeg
@@ -14,7 +13,7 @@ from gazeline.pipelines.pages.cause_rows import cause_row, finding_id
 from gazeline.pipelines.pages.comparing import Scored, change_rows, comparison_of, draw_changes
 from gazeline.pipelines.pages.ignoring import without_ignored
 from gazeline.pipelines.pages.items import PageItem
-from gazeline.pipelines.pages.older_captures import borne_out, was_unfinished
+from gazeline.pipelines.pages.older_captures import borne_out, look_alike, was_unfinished
 from gazeline.pipelines.pages.screenfuls import score_stimulus
 from gazeline.pipelines.pages.settings import PagesSettings
 from gazeline.pipelines.pages.stimulus import Stimulus
@@ -70,7 +69,7 @@ def compare_with_baseline(
 
     comparison = comparison_of(before, after, score)
     changes = without_ignored(comparison.changes(settings.min_change), before, after, ignore)
-    if is_older and np.array_equal(before.stimulus.image, after.stimulus.image):
+    if is_older and look_alike(before.stimulus.image, after.stimulus.image):
         changes = [change for change in changes if change.reason == "broken" and not change.before]
     elif is_older and changes:
         try:

@@ -48,9 +48,15 @@ def _summary(pages: pl.DataFrame) -> dict[str, Any]:
     """The typical page is the one nearest to the median of each cell."""
     summary: dict[str, Any] = {name: pages[name].median() for name in ("focus", "clutter")}
     if pages["attention_grid"].has_nulls():
-        return summary | {"page_id": pages["page_id"][0], "strays": [], "stray_count": None}
+        return summary | {
+            "page_id": pages["page_id"][0],
+            "grid": [],
+            "strays": [],
+            "stray_count": None,
+        }
     grids = pages["attention_grid"].to_numpy()
-    excess = grids - np.median(grids[:: len(grids) // 5000 + 1], axis=0).astype(np.int16)
+    usual = np.median(grids[:: len(grids) // 5000 + 1], axis=0).astype(np.int16)
+    summary["grid"], excess = (usual.reshape(GRID_CELLS, -1) / 1000).tolist(), grids - usual
     elsewhere = np.abs(excess).sum(axis=1) / 2000
     limit = max(STRAY_FROM, TIMES_THE_USUAL * float(np.median(elsewhere)))
     count = int((elsewhere > limit).sum()) if len(pages) >= FEWEST_TO_STRAY else 0

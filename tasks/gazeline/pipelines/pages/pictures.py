@@ -1,25 +1,33 @@
 """The three pictures of a page. One that the store already has is not drawn again."""
 
+import functools
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from gazeline.drawing.heatmap import heatmap
-from gazeline.drawing.marks import UNWRITABLE, encode_jpeg
+from gazeline.drawing.marks import UNWRITABLE, encode_small_jpeg
 from gazeline.drawing.region_map import TOP, region_map
 from gazeline.drawing.summary_map import summary_map
 from gazeline.elements.backdrops import PICTURES
+from gazeline.errors import InputError
 from gazeline.inputs.images import Rgb
-from gazeline.pipelines.pages.screenfuls import screenfuls
-from gazeline.pipelines.pages.stimulus import Stimulus
+from gazeline.pipelines.pages.screenfuls import read_maps, screenfuls
+from gazeline.pipelines.pages.stimulus import Stimulus, from_store
 from gazeline.regions.boxes import BOX
 from gazeline.regions.seen import share_in_words
 from gazeline.saliency.maps import Map
 from gazeline.store.content import ContentFiles, content_name, digest
+from gazeline.store.store import Store
 
-STYLE = "1"  # Changes whenever the pictures do, so that stored ones are not reused.
+STYLE = "2"  # Changes whenever the pictures do, so that stored ones are not reused.
+NAMES = ("screenshot", "heatmap", "region_map", "summary_map")
+
+Page = dict[str, Any]
+"""A row of `pages`."""
 
 
 class Pictures:
@@ -27,9 +35,14 @@ class Pictures:
         self, stimulus: Stimulus, maps: Map, scored: pl.DataFrame, url: str, method: str
     ) -> None:
         self._stimulus, self._maps, self._image = stimulus, maps, stimulus.image
-        self._ranked, title = _ranked_boxes(scored, method, len(maps)), stimulus.facts.get("title")
-        address = re.sub(r"^\w+://|^/.*/", "", url)
-        self._title: str = title if title and not re.search(UNWRITABLE, title) else address
+        self._ranked = _ranked_boxes(scored, method, len(maps))
+        self._title = _title(stimulus.facts.get("title"), url)
+
+    def draw(self, name: str) -> Rgb:
+        if name not in NAMES:
+            raise InputError(f"There is no picture {name!r}. Choose from {', '.join(NAMES)}.")
+        picture: Rgb = getattr(self, name)()
+        return picture
 
     def screenshot(self) -> Rgb:
         return self._image
@@ -57,20 +70,47 @@ class Pictures:
             self._image, best.head(TOP).sort("screen", "rank"), self._title, overview
         )
 
-    def save(self, files: ContentFiles) -> dict[str, str]:
+    def save(self, files: ContentFiles, page: Page) -> dict[str, str]:
         """Columns of `pages`."""
-        source = STYLE, self._stimulus.facts["screenshot_path"], self._maps.tobytes()
+        return _keep(files, page, self._ranked, lambda: self)
 
-        def keep(draw: Callable[[], Rgb], *made_from: str) -> str:
-            name = content_name(digest(*source, *made_from), ".jpg")
-            return files.keep(name, lambda: encode_jpeg(draw()))
 
-        boxes = self._ranked.drop("selector").write_csv()
-        return {
-            "heatmap_path": keep(self.heatmap, "heat"),
-            "region_map_path": keep(self.region_map, "regions", boxes),
-            "summary_map_path": keep(self.summary_map, "summary", boxes, self._title),
-        }
+def stored_pictures(store: Store, page: Page, elements: pl.DataFrame) -> Pictures:
+    """From a row of `pages` and its rows of `elements`. Raises `BadFileError`."""
+    stimulus = from_store(ContentFiles(store), page["capture_path"]).unpack()
+    return Pictures(
+        stimulus, read_maps(store, page["saliency_path"]), elements, page["url"], page["method"]
+    )
+
+
+def save_stored(store: Store, page: Page, elements: pl.DataFrame) -> dict[str, str]:
+    """As `Pictures.save`. The capture is read only if a picture has to be drawn."""
+    ranked = _ranked_boxes(elements, page["method"], page["screens"])
+    pictures = functools.cache(lambda: stored_pictures(store, page, elements))
+    return _keep(ContentFiles(store), page, ranked, pictures)
+
+
+def _keep(
+    files: ContentFiles, page: Page, ranked: pl.DataFrame, pictures: Callable[[], Pictures]
+) -> dict[str, str]:
+    boxes, title = ranked.drop("selector").write_csv(), _title(page.get("title"), page["url"])
+    made_from = {"heatmap": (), "region_map": (boxes,), "summary_map": (boxes, title)}
+
+    def drawn(kind: str) -> bytes:
+        return encode_small_jpeg(pictures().draw(kind))
+
+    names = {
+        kind: content_name(digest(STYLE, page["saliency_path"], kind, *own), ".jpg")
+        for kind, own in made_from.items()
+    }
+    files.keep_all({name: functools.partial(drawn, kind) for kind, name in names.items()})
+    return {f"{kind}_path": name for kind, name in names.items()}
+
+
+def _title(title: str | None, url: str) -> str:
+    return (
+        title if title and not re.search(UNWRITABLE, title) else re.sub(r"^\w+://|^/.*/", "", url)
+    )
 
 
 def _ranked_boxes(scored: pl.DataFrame, method: str, screens: int) -> pl.DataFrame:

@@ -1,9 +1,9 @@
-"""The one round of `pages`. On a worker: capture, saliency, score, compare, draw."""
+"""The one round of `pages`. On a worker: capture, saliency, score and compare."""
 
 import functools
 import io
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +20,7 @@ from gazeline.engine.processor import Processor, StageTimer, merged_rows
 from gazeline.engine.round import Request, Round, failure_row
 from gazeline.errors import ItemError
 from gazeline.metrics.page_scores import attention_grid
+from gazeline.pipelines.pages.capture_files import CaptureFiles
 from gazeline.pipelines.pages.cause_rows import cause_rows, fault_row, watch_faults
 from gazeline.pipelines.pages.comparing import Scored
 from gazeline.pipelines.pages.credentials import Credentials
@@ -30,11 +31,13 @@ from gazeline.pipelines.pages.memory_budget import MemoryBudget, needed_mb
 from gazeline.pipelines.pages.outcomes import compare_with_baseline
 from gazeline.pipelines.pages.pictures import Pictures
 from gazeline.pipelines.pages.plan import credentials_of, plan_pages
+from gazeline.pipelines.pages.report_pictures import with_pictures
 from gazeline.pipelines.pages.retrying import AFTER_SUBMITTING
 from gazeline.pipelines.pages.screenfuls import (
     first_screen,
     first_screen_scores,
     predict_maps,
+    read_maps,
     score_stimulus,
 )
 from gazeline.pipelines.pages.settings import PagesSettings
@@ -45,7 +48,7 @@ from gazeline.pipelines.pages.watching import watch_rows
 from gazeline.saliency.maps import Map
 from gazeline.saliency.models import load_model
 from gazeline.store.content import ContentFiles, content_name, digest
-from gazeline.store.parts import Rows
+from gazeline.store.parts import Part, Rows
 from gazeline.store.run import Run
 from gazeline.store.store import BadFileError
 
@@ -97,8 +100,8 @@ class PageProcessor(Processor[PageItem]):
         if item.kind == "page":
             return merged_rows(self._visit(item, timer))
         with timer.stage("capture"):
-            packed = self._read(item)
-        return self._score(item, packed, timer)
+            packed = self._read(item, files := CaptureFiles(self._store, item))
+        return self._score(item, packed, files, timer)
 
     def _visit(self, item: PageItem, timer: StageTimer) -> Iterator[Rows]:
         stage, browser = "capture", self._visitor.browser
@@ -120,9 +123,9 @@ class PageProcessor(Processor[PageItem]):
             if isinstance(outcome, ItemError):
                 yield failure_rows(page, stage, self._keep_evidence(outcome))
             else:
-                yield self._score(
-                    page, from_capture(outcome, browser.version(), self._files.add), timer
-                )
+                files = CaptureFiles(self._store, page)
+                packed = from_capture(outcome, browser.version(), files.add)
+                yield self._score(page, packed, files, timer)
 
     def _claim_journey(self, item: PageItem) -> None:
         """A worker that has died, or an earlier attempt at the run, may have taken these steps."""
@@ -143,29 +146,34 @@ class PageProcessor(Processor[PageItem]):
                 failure.cause += f" Screenshot: {path}"
         return failure
 
-    def _score(self, item: PageItem, packed: LazyStimulus, timer: StageTimer) -> Rows:
+    def _score(
+        self, item: PageItem, packed: LazyStimulus, files: CaptureFiles, timer: StageTimer
+    ) -> Rows:
         before_mb = item.baseline.size_mb if item.baseline else 0
         size_mb = max(needed_mb(*packed.size), before_mb if self._budget.fits(before_mb) else 0)
         with self._budget.take(size_mb):
             with timer.stage("capture"):
                 stimulus = packed.unpack()
-            return self._analyse(item, stimulus, timer)
+                files.write()
+            return self._analyse(item, stimulus, files.may_be_known, timer)
 
     def close(self) -> None:
         self._visitor.browser.close()
 
-    def _read(self, item: PageItem) -> LazyStimulus:
+    def _read(self, item: PageItem, files: CaptureFiles) -> LazyStimulus:
         if not item.capture_path:
-            return self._visitor.read_picture(item, self._files.add)
+            return self._visitor.read_picture(item, files.add)
         try:
             return from_store(self._files, item.capture_path, item.captured_at)
         except BadFileError as error:
             raise ItemError("bad_input", str(error)) from None
 
-    def _analyse(self, item: PageItem, stimulus: Stimulus, timer: StageTimer) -> Rows:
+    def _analyse(
+        self, item: PageItem, stimulus: Stimulus, may_be_known: bool, timer: StageTimer
+    ) -> Rows:
         settings = self._settings
         with timer.stage("saliency"):
-            saliency_path, maps = self._saliency(stimulus)
+            saliency_path, maps = self._saliency(stimulus, may_be_known)
         with timer.stage("score"):
             scored, scanpaths = score_stimulus(
                 stimulus, maps, item.boxes, settings.method, settings.fixations
@@ -185,11 +193,8 @@ class PageProcessor(Processor[PageItem]):
             return row | ({"status": "replaced"} if watch.selector in outcome.replaced else {})
 
         watches = watch_rows(item, watched, stimulus.facts.get("final_url"))
-        with timer.stage("draw"):
-            pictures = Pictures(stimulus, maps, scored, item.url, settings.method).save(self._files)
         page = {
             **stimulus.facts,
-            **pictures,
             **outcome.columns,
             **scores,
             "status": "ok",
@@ -201,6 +206,10 @@ class PageProcessor(Processor[PageItem]):
             "method": settings.method,
             "saliency_path": saliency_path,
         }
+        if settings.pictures == "all":
+            with timer.stage("draw"):
+                pictures = Pictures(stimulus, maps, scored, item.url, settings.method)
+                page |= pictures.save(self._files, page | item.key_columns)
         page_id = pl.lit(item.page_id).alias("page_id")
         tables = {
             ELEMENTS.name: ELEMENTS.select(scored),
@@ -233,17 +242,23 @@ class PageProcessor(Processor[PageItem]):
         maps = self._saliency(earlier)[1]
         return Scored(earlier, maps, score_stimulus(earlier, maps, item.boxes_before, method)[0])
 
-    def _saliency(self, stimulus: Stimulus) -> tuple[str, Map]:
+    def _saliency(self, stimulus: Stimulus, may_be_known: bool = True) -> tuple[str, Map]:
         """The model's map of each screenful. An unchanged screenshot reuses the stored ones."""
         facts = stimulus.facts
         key = digest(facts["screenshot_path"], str(facts["screen_height"]), self._model.version)
         name = content_name(key, ".npy")
-        with suppress(BadFileError, EOFError, ValueError):  # A damaged one is made again.
-            return name, np.load(io.BytesIO(self._store.get(name))).astype(np.float32)
+        if may_be_known:
+            with suppress(BadFileError):  # A damaged one is made again.
+                return name, read_maps(self._store, name)
         stored, buffer = predict_maps(self._model, stimulus), io.BytesIO()
         np.save(buffer, stored)
         self._files.put(name, buffer.getvalue())
         return name, stored.astype(np.float32)
+
+
+def amend(request: Request[PagesSettings]) -> Callable[[Part], Part]:
+    name_findings, draw = with_finding_ids(request), with_pictures(request)
+    return lambda part: draw(name_findings(part))
 
 
 NOUNS = "page", "pages"
@@ -255,6 +270,6 @@ ROUND = Round(
     failure_rows,
     prepare,
     aggregate,
-    with_finding_ids,
+    amend,
     host_of_item,
 )

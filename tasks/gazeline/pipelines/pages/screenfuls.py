@@ -1,5 +1,6 @@
 """Score a stimulus, screenful by screenful."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,13 +12,14 @@ from gazeline.elements.detecting import detect_elements
 from gazeline.elements.scoring import score_elements
 from gazeline.inputs.images import Rgb
 from gazeline.metrics.page_scores import page_scores
-from gazeline.pipelines.pages.stimulus import Stimulus, boxes_as_elements
+from gazeline.pipelines.pages.stimulus import Stimulus, boxes_as_elements, shifted
 from gazeline.regions.boxes import BOX, boxes_of, contains, corners
 from gazeline.regions.hotspots import HOTSPOT, hotspots
 from gazeline.saliency.maps import Map, density
 from gazeline.saliency.models import Model
 from gazeline.saliency.network import screen_height
 from gazeline.saliency.scanpath import page_scanpath
+from gazeline.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,6 @@ def screenfuls(stimulus: Stimulus, coarse_maps: Map) -> Iterator[Screenful]:
     for index, (window_top, top, bottom) in enumerate(stimulus.screens()):
         saliency = density(coarse_maps[index], width, bottom - window_top)
         yield Screenful(index + 1, window_top, top, bottom, saliency)
-
-
-def shifted(elements: pl.DataFrame, down_px: int) -> pl.DataFrame:
-    return elements.with_columns(pl.col("y", "content_y") + down_px) if down_px else elements
 
 
 def _score_screen(
@@ -102,6 +100,14 @@ def predict_maps(model: Model, stimulus: Stimulus) -> NDArray[np.float16]:
     maps = np.stack([model.predict(stimulus.image[top:end]) for top, _, end in stimulus.screens()])
     peaks = np.maximum(maps.max(axis=(1, 2), keepdims=True), np.finfo(np.float32).tiny)
     return np.asarray(maps / peaks, np.float16)
+
+
+def read_maps(store: Store, name: str) -> Map:
+    """Raises `BadFileError`."""
+    try:
+        return np.asarray(np.load(io.BytesIO(store.get(name))), np.float32)
+    except EOFError, ValueError:
+        raise store.damaged(name) from None
 
 
 def score_stimulus(

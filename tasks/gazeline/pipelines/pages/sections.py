@@ -9,6 +9,7 @@ from polars import col
 
 from gazeline.engine.views import Excerpt, View
 from gazeline.pipelines.pages.page_templates import page_templates
+from gazeline.pipelines.pages.pictures import NAMES, Page
 from gazeline.pipelines.pages.summaries import VIEW, first_findings, scores_in_words
 from gazeline.pipelines.pages.tables import (
     ELEMENT_CHANGES,
@@ -23,8 +24,6 @@ from gazeline.regions.seen import seen_probability
 from gazeline.store.reading import read_chunks
 from gazeline.store.run import Run
 from gazeline.store.selecting import ALL, among, select_rows, with_words
-
-Page = dict[str, Any]
 
 IS_OK = col("status") == "ok"
 SORTS = ["plan", *(way + name for name in ("focus", "clutter", "seen") for way in ("", "-"))]
@@ -150,8 +149,11 @@ def rank_in_words(method: str, elements: Sequence[dict[str, Any]]) -> str | None
 
 
 def picture_of(view: View, page: Page, name: str) -> str | None:
-    path = page[f"{name}_path"]
-    return path and view.file(path)
+    """The dashboard draws any that the run has not stored."""
+    if path := page[f"{name}_path"]:
+        return view.file(path)
+    is_drawn_on_demand = view.is_live and name in NAMES
+    return view.link(f"picture/{name}.jpg", page=page["page_id"]) if is_drawn_on_demand else None
 
 
 def pictures_of(view: View, page: Page) -> dict[str, tuple[str, str]]:
@@ -161,7 +163,6 @@ def pictures_of(view: View, page: Page) -> dict[str, tuple[str, str]]:
 
 
 FUNCTIONS = {
-    own.__name__: own
-    for own in (seen_probability, scores_in_words, rank_in_words, picture_of, pictures_of)
+    own.__name__: own for own in (seen_probability, scores_in_words, rank_in_words, pictures_of)
 }
 """Those that the template calls."""

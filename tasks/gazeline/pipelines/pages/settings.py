@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
@@ -87,6 +87,8 @@ class PagesSettings(
 ):
     journeys: Annotated[list[Journey], AfterValidator(_named_apart)] = setting([])
     """Pages behind clicks, each in a `[[journeys]]` table."""
+    pictures: Literal["report", "all"] = setting("report", "WHICH")
+    """Whose pictures are drawn and stored: those of the `report`'s 50 pages, or of `all`."""
     retries: int = setting(2, ge=0, le=10, shapes_result=False)
     """How often a page is tried again after a server error, a lost connection or a time-out."""
     tabs: int = setting(3, ge=1, le=32, shapes_result=False)

@@ -45,7 +45,6 @@ from gazeline.saliency.maps import Map
 from gazeline.saliency.models import load_model
 from gazeline.store.table import Table
 
-PICTURES = ("screenshot", "heatmap", "region_map", "summary_map")
 _GROUPS = (CaptureOptions, BrowserOptions, ScoringOptions, PolitenessOptions)
 _SETTINGS = {"sites", *(name for group in _GROUPS for name in group.model_fields)}
 
@@ -85,9 +84,7 @@ class ScoredPage:
         Raises:
             InputError: There is no such picture.
         """
-        if name not in PICTURES:
-            raise InputError(f"There is no picture {name!r}. Choose from {', '.join(PICTURES)}.")
-        return Image.fromarray(getattr(self._pictures, name)())
+        return Image.fromarray(self._pictures.draw(name))
 
     def _repr_html_(self) -> str:
         ranked = self.elements.drop_nulls("rank").sort("screen", "rank")[PREVIEWED]

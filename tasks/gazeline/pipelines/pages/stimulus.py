@@ -14,7 +14,8 @@ import polars as pl
 from gazeline.browser.scrubbing import scrubbed_elements
 from gazeline.browser.viewports import Viewport, parse_viewport
 from gazeline.browser.visit import ELEMENT_SCHEMA, Capture, SelectorMatches
-from gazeline.drawing.marks import encode_png
+from gazeline.drawing.marks import encode_png, encode_small_jpeg
+from gazeline.elements.visibility import MEASURED, with_visibility
 from gazeline.inputs.images import Rgb, image_size
 from gazeline.inputs.screens import is_for_phone
 from gazeline.redaction import Redactor
@@ -25,6 +26,10 @@ CAPTURE_VERSION = 2
 """Version 1 had no mouse, left some consent banners in, and recorded less of each element."""
 _TOLD = ["final_url", "http_status", "title", "language", "text", "cookie_banner", "notes"]
 _TOLD += ["failed_requests", "script_errors", "template", "is_lively", "pinned"]
+
+LIGHT_BYTES, WORTHWHILE = 100_000, 0.75
+"""A screenful stays PNG if it is so light, or if JPEG would keep over this share of its size."""
+_STORED_SCHEMA = dict(ELEMENT_SCHEMA) | MEASURED
 
 Save = Callable[[bytes, str], str]
 """Keeps a file with this content and ending, and returns its name."""
@@ -77,17 +82,47 @@ def from_capture(capture: Capture, browser: str, save: Save) -> LazyStimulus:
                 image[top : top + len(rows)] = rows
                 top += len(rows)
             png = encode_png(image)
-        facts = {name: getattr(capture, name) for name in _TOLD} | {
-            "browser": browser,
-            "screen_height": step,
-            "screenshot_path": save(png, ".png"),
+        facts = {name: getattr(capture, name) for name in _TOLD}
+        facts |= {"browser": browser, "screen_height": step}
+        stimulus = Stimulus(
+            image, facts, capture.elements, capture.selector_matches, capture.unseen
+        )
+        stimulus, data, ending = _compact(stimulus, png)
+        paths = {
+            "screenshot_path": save(data, ending),
             "html_path": save(_zipped(capture.html), ".html.gz"),
         }
-        return _stored(
-            Stimulus(image, facts, capture.elements, capture.selector_matches, capture.unseen), save
-        )
+        return _stored(replace(stimulus, facts=facts | paths), save)
 
     return LazyStimulus((width, height, step), unpack)
+
+
+def _compact(stimulus: Stimulus, png: bytes) -> tuple[Stimulus, bytes, str]:
+    """A heavy screenshot becomes JPEG, once its elements' contrast has been measured.
+
+    It is then scored as it is stored, so that scoring it again gives the same.
+    """
+    screens, image, elements = stimulus.screens(), stimulus.image, stimulus.elements
+    assert elements is not None
+    if len(png) <= LIGHT_BYTES * len(screens):
+        return stimulus, png, ".png"
+    if len(jpeg := encode_small_jpeg(image)) > WORTHWHILE * len(png):
+        return stimulus, png, ".png"
+    measured = pl.concat(
+        with_visibility(shifted(elements.filter(screen=number), -top), image[top:bottom]).select(
+            measured_contrast="contrast", measured_faint="is_faint"
+        )
+        for number, (top, _, bottom) in enumerate(screens, 1)
+    )
+    return (
+        replace(stimulus, image=decode_screenshot(jpeg), elements=elements.hstack(measured)),
+        jpeg,
+        ".jpg",
+    )
+
+
+def shifted(elements: pl.DataFrame, down_px: int) -> pl.DataFrame:
+    return elements.with_columns(pl.col("y", "content_y") + down_px) if down_px else elements
 
 
 def from_picture(
@@ -122,15 +157,15 @@ def from_store(
     if elements is not None:
         facts["notes"] = list(map(redactor, facts["notes"]))
         elements = scrubbed_elements(
-            _as_elements(pl.DataFrame(elements, {name: ELEMENT_SCHEMA[name] for name in elements})),
+            _as_elements(pl.DataFrame(elements, {name: _STORED_SCHEMA[name] for name in elements})),
             redactor,
         )
     facts |= {"capture_path": capture_path, "captured_at": captured_at}
-    png = files.read(facts["screenshot_path"])
+    data = files.read(facts["screenshot_path"])
     return LazyStimulus(
-        (*image_size(png, facts["screenshot_path"]), facts["screen_height"]),
+        (*image_size(data, facts["screenshot_path"]), facts["screen_height"]),
         lambda: Stimulus(
-            decode_screenshot(png),
+            decode_screenshot(data),
             facts,
             elements,
             record["sightings"],
@@ -140,9 +175,9 @@ def from_store(
     )
 
 
-def decode_screenshot(png: bytes) -> Rgb:
+def decode_screenshot(data: bytes) -> Rgb:
     """One of our own needs none of the care, and half the memory, that a user's picture does."""
-    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
+    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
 
 
 def boxes_as_elements(
@@ -182,7 +217,9 @@ def _as_elements(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(
         pl.lit(None).alias(name) for name in ELEMENT_SCHEMA if name not in rows
     )
-    return rows.select(pl.col(name).cast(kind) for name, kind in ELEMENT_SCHEMA.items())
+    return rows.select(
+        pl.col(name).cast(kind) for name, kind in _STORED_SCHEMA.items() if name in rows
+    )
 
 
 def _stored(stimulus: Stimulus, save: Save) -> Stimulus:

@@ -16,6 +16,8 @@ from gazeline.store.table import (
 DISCOVER = "discover"
 """The stage of a failure that stands for a whole list of pages, such as a sitemap."""
 
+_DRAWN = "as JPEG. Only for the report's pages, unless `pictures` is `all`."
+
 PAGE_ID = Column("page_id", TEXT, "The same in every run for one URL, user, viewport and state.")
 STATE = optional("state", TEXT, "For a capture of a journey, its name.")
 SCREEN = Column("screen", INT, "The screenful, from 1. Only `--full-page` gives more than one.")
@@ -44,11 +46,12 @@ PAGES = table(
     optional("model", TEXT, "The saliency model and its version."),
     optional("method", TEXT, "The scoring method."),
     file_column(
-        "screenshot_path", "The screenshot, as PNG. Of a failed page, what showed instead."
+        "screenshot_path",
+        "The screenshot: PNG, or JPEG if that is heavy. Of a failed page, what showed instead.",
     ),
-    file_column("heatmap_path", "The heat map, as JPEG."),
-    file_column("region_map_path", "The region map, as JPEG."),
-    file_column("summary_map_path", "The summary map, as JPEG."),
+    file_column("heatmap_path", f"The heat map, {_DRAWN}"),
+    file_column("region_map_path", f"The region map, {_DRAWN}"),
+    file_column("summary_map_path", f"The summary map, {_DRAWN}"),
     file_column("saliency_path", "The model's maps, one per screenful, as a NumPy `.npy` array."),
     file_column("html_path", "The rendered HTML without scripts or field values, gzipped."),
     file_column("capture_path", "The elements before scoring, which `--from-run` reads."),

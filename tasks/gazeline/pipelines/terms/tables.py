@@ -30,7 +30,7 @@ TERM_PAGES = table(
     optional("audio_names", pa.list_(TEXT), "From the text around each sound."),
     optional("pages_run_id", TEXT, "The run of `pages` that captured it."),
     optional("viewport", TEXT, "The viewport of that capture."),
-    file_column("summary_map_path", "The summary map of that capture."),
+    file_column("summary_map_path", "The summary map of that capture, if its run drew one."),
 )
 
 PAGE_TERMS = table(
