@@ -8,6 +8,7 @@ from string import Formatter
 # Each part's module, and its arguments. One that needs an option runs only if that is given.
 PARTS = {
     "pages": "pages {documentation} --selenium {peers} {itti}",
+    "s3-requests": "s3_requests {documentation}",
     "dag": "dag {documentation}",
     "crawl": "crawl {documentation}",
     "hosts": "hosts",

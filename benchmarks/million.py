@@ -1,6 +1,7 @@
-"""The driver's memory while it plans and publishes a million synthetic pages."""
+"""The driver's memory and time while it plans and publishes a million synthetic pages."""
 
 import argparse
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -55,6 +56,7 @@ def main(pages: int) -> None:
         with (folder / "pages.txt").open("w") as catalogue:
             catalogue.writelines(urls)
         quietly([*GAZELINE, "pages", SITE / "shop.html", "--out", scratch, "--run-id", "model"])
+        shutil.copytree(folder / "files", folder / "store/files")
         for step in ("plan", "publish"):
             if step == "publish":
                 elements = stage_copies(request_in(folder).run, Run(Store.at(folder), "model"))
@@ -64,6 +66,8 @@ def main(pages: int) -> None:
             figure(
                 f"{step} {pages:,} pages", value, "under 1,000 MB", done.driver_mb < MAX_DRIVER_MB
             )
+        minutes = done.seconds / 60
+        figure("Publishing", f"{minutes:.1f} min", "5 for a million", minutes <= 5 * pages / 1e6)
 
 
 if __name__ == "__main__":

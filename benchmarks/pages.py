@@ -18,7 +18,7 @@ from benchmarks.serving import real_pages
 from gazeline.browser.chromium import find_chromium
 
 HERE = Path(__file__).parent
-PAGES = 160
+PAGES, TARGET, MOST_KB = 312, 1.8, 250
 DELAY_S = 0.05
 SELENIUM_TAKES_EVERY = 7
 
@@ -66,7 +66,10 @@ def against_plain(name: str, contenders: Contenders, urls: list[str]) -> float:
     assert set(statuses) <= {"ok", "incomplete"}
     assert (statuses == "ok").mean() >= 0.98
     value = f"{ours / theirs:.2f}x ({ours:.2f}, {theirs:.2f} pages/s)"
-    figure(name, value, "at least 1.5x", ours >= 1.5 * theirs)
+    figure(name, value, f"at least {TARGET}x", ours >= TARGET * theirs)
+    files = filter(Path.is_file, Path(contenders.store).rglob("*"))
+    stored_kb = sum(path.stat().st_size for path in files) / len(urls) / 1000
+    figure("  stored for a page", f"{stored_kb:.0f} kB", f"at most {MOST_KB}", stored_kb <= MOST_KB)
     return ours
 
 
@@ -97,7 +100,7 @@ def main(documentation: Path, selenium: Sequence[Path] | None) -> None:
         contenders = Contenders(scratch)
         with real_pages(folders, PAGES) as urls:
             figure("Pages and hosts", f"{len(urls)}, {len({it.split('/')[2] for it in urls})}")
-            ours = against_plain("Against a plain Playwright script", contenders, urls)
+            ours = against_plain("Against Playwright with four tabs", contenders, urls)
             if selenium:
                 against_selenium(contenders, urls, ours, *selenium)
             figure("Chromium's share of the CPU", f"{chromium_share(contenders.ours(urls)):.0%}")

@@ -15,7 +15,8 @@ from tests.rig.dashboard import reader
 
 DRAWN = ["heatmap_path", "region_map_path", "summary_map_path"]
 NOISE = """<canvas width=1200 height=500></canvas><script>
-const pen = document.querySelector("canvas").getContext("2d"), dots = pen.createImageData(1200, 500);
+const pen = document.querySelector("canvas").getContext("2d");
+const dots = pen.createImageData(1200, 500);
 dots.data.forEach((_, at) => (dots.data[at] = at % 4 == 3 ? 255 : 100 + 14 * Math.random()));
 pen.putImageData(dots, 0, 0)</script>"""
 
