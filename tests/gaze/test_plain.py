@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import gazeline
@@ -210,6 +210,7 @@ CELLS = st.sampled_from(["", "0", "1", "-5", "0.5", "250", "1e30", "inf", "x", '
 
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(HEADERS), st.lists(st.lists(CELLS, max_size=5), max_size=5))
+@example(HEADERS[4], [["0"], ["0"], ["1"], ["1e30"]])
 def test_any_table_gives_gaze_in_order_or_a_clear_error(header, rows):
     with suppress(InputError):
         samples = read("\n".join([header, *map(",".join, rows)])).samples

@@ -40,7 +40,7 @@ def test_a_page_gives_tables_pictures_and_a_report(pages, site, store):
     assert top_texts(store) == ["Lanterns", "Buy"]
     assert table(store, "scanpaths")["selector"][0] == "body > h1"
     stages = {it["stage"] for it in table(store, "runs")["stage_seconds"][0]}
-    assert stages == {"plan", "capture", "saliency", "score", "draw", "compare", "publish"}
+    assert stages == {"plan", "capture", "saliency", "score", "compare", "publish"}
     for name in ("runs", "failures", "pages", "elements", "scanpaths"):
         files, count = f"{store}/{name}/**/*.parquet", len(table(store, name))
         assert duckdb.sql(f"select count(run_id) from '{files}'").fetchall() == [(count,)]

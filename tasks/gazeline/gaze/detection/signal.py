@@ -28,8 +28,9 @@ class Signal:
         usual = float(np.median(steps[:: len(steps) // 5000 + 1])) if len(steps) else 0
         if usual <= 0:
             return cls(time_ms, np.full_like(points, np.nan), 1, per_deg)
-        gaps = np.flatnonzero(steps > GAP_FROM_INTERVALS * usual)
-        interval = float((time_ms[-1] - time_ms[0] - steps[gaps].sum()) / (len(steps) - len(gaps)))
+        is_gap = steps > GAP_FROM_INTERVALS * usual
+        gaps = np.flatnonzero(is_gap)
+        interval = float((steps[~is_gap] if len(gaps) else steps).mean())
         if len(gaps):
             counts = np.minimum(steps[gaps], LONGEST_FILL_MS) / interval
             # However many gaps there are, they may not make the signal many times as long.
