@@ -13,7 +13,7 @@ from gazeline.pipelines import PIPELINES
 from gazeline.store.exports import as_csv
 from gazeline.store.run import Manifest, Run
 from gazeline.store.store import Store
-from tests.rig.command import run, table
+from tests.rig.command import ROOT, run, table
 from tests.rig.dashboard import reader, text_of
 
 
@@ -111,3 +111,15 @@ def test_the_demo_has_its_verdicts_and_a_damaged_table_is_not_shown_as_empty(dem
     for path in store.glob("pages/with-*/*.parquet"):
         path.unlink()
     assert "is gone" in read("/pages", 404)
+
+
+def test_a_store_of_format_1_opens_in_every_view(store):
+    shutil.unpack_archive(ROOT / "tests/store/format-1.zip", store)
+    read, page = reader(store), table(store, "pages", status="ok").row(0, named=True)
+    for view in ("", "changes", "gaze", "drives", "terms", "runs"):
+        assert "Gazeline" in read(f"/{view}")
+    state = f"run={page['run_id']}&page={page['page_id']}"
+    assert "Over the nights: Paper lanterns" in read(f"/pages?{state}")
+    assert "Drag on the picture" in read(f"/areas?{state}")
+    assert read(f"/picture/region_map.jpg?{state}").startswith(b"\xff\xd8")
+    assert page["url"] in read(f"/download/elements.csv?{state}")

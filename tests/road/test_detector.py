@@ -6,6 +6,7 @@ from PIL import Image
 
 import gazeline
 from gazeline.inputs.files import Files
+from gazeline.inputs.images import given_image
 from gazeline.road.detector import load_detector
 from gazeline.road.labels import labelled_pictures
 from gazeline.road.precision import measure
@@ -66,3 +67,13 @@ def test_a_plain_picture_has_no_billboard(shape):
 def test_the_shipped_detector_still_finds_the_boards_that_it_was_trained_on(shared):
     pictures = labelled_pictures(Files(), str(shared / "road/hoardings"))[::8]
     assert measure(load_detector("billboards", Files()), Files(), pictures).ap50 > 0.85
+
+
+def test_the_verifier_drops_most_look_alikes_in_photos_that_neither_stage_has_seen(shared):
+    detector = load_detector("billboards", Files())
+    photos = list(map(given_image, sorted((shared / "photo_gaze/osie/stimuli").iterdir())[-40:]))
+    proposed, kept = (
+        sum(len(stage(photo, detector.confidence)) for photo in photos)
+        for stage in (detector.propose, detector.detect)
+    )
+    assert kept <= proposed / 3 > 0

@@ -64,6 +64,10 @@ def _rows_at(run: Run, table: Table, numbers: pl.Series, columns: Sequence[str])
                     rows = pa.table(next(batches))
                     own, left = left[left < at + len(rows)], left[left >= at + len(rows)]
                     if len(own):
-                        pieces.append(pl.DataFrame(table.complete(rows, columns))[own - at])
+                        pieces.append(
+                            pl.DataFrame(
+                                table.complete(rows, columns).take(pl.Series(own - at).to_arrow())
+                            )
+                        )
                     at += len(rows)
     return pl.concat(pieces)[numbers.rank("ordinal") - 1]

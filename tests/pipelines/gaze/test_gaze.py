@@ -177,6 +177,16 @@ def test_the_elements_of_a_pages_run_with_pro_labs_scroll_offsets(gaze, pages, s
     assert table(store, "statistics", term="top 3")["model"].item() == "pages run shots"
 
 
+def test_an_address_stands_for_its_page_and_not_for_a_journey_from_it(gaze, pages, site, store):
+    url = site.page(f"<a href={site.page('<h1>Elsewhere</h1>')}>Onward</a>")
+    steps = '[{click = "a"}, {capture = "there"}]'
+    write({"j.toml": f'[[journeys]]\nname = "j"\nurl = "{url}"\nsteps = {steps}'})
+    pages(url, "--config", "j.toml", "--run-id", "shots")
+    write({"looks.csv": f"stimulus,start_ms,end_ms,x,y\n{url},0,200,15,15"})
+    gaze("looks.csv", "--pages-run", "shots")
+    assert table(store, "region_gaze", fixation_count=1)["text"].to_list() == ["Onward"]
+
+
 def test_everything_on_s3_and_a_stimulus_with_no_fixation_on_it(gaze, bucket):
     write(
         {

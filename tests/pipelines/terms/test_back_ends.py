@@ -12,6 +12,7 @@ from gazeline.pipelines.terms.search_client import FAILURES_IN_A_ROW, SearchClie
 from gazeline.pipelines.terms.settings import TermsSettings
 from gazeline.terms.page import Page
 from gazeline.terms.search import Query, Term
+from gazeline.terms.search import searxng as searxng_back_end
 from gazeline.terms.search.remote import RemoteEngine
 from tests.rig.command import table
 from tests.rig.site import Reply
@@ -153,3 +154,14 @@ def test_a_run_keeps_its_pace_its_terms_and_its_password(terms, site, store, mon
     assert all(hit.headers["authorization"] for hit in site.hits)
     assert min(b.started - a.ended for a, b in zip(site.hits, site.hits[1:], strict=False)) >= 0.05
     assert "secret" not in table(store, "runs")["settings"].item()
+
+
+def test_searxng_keeps_its_first_page_when_an_engine_is_suspended():
+    def get_json(parameters, check):
+        results = [{"url": "https://a.example/"}] * (parameters["pageno"] == "1")
+        check(answer := {"results": results, "unresponsive_engines": [["bing", "Suspended"]]})
+        return answer
+
+    assert [page.url for page in searxng_back_end.search(get_json, "", ["a"], "en")] == [
+        "https://a.example/"
+    ]
