@@ -1,1 +1,1 @@
-"""The dashboard: Streamlit over the published tables."""
+"""The dashboard: a Flask application over the published tables."""
