@@ -35,9 +35,10 @@ def page_templates(view: View, most: int) -> tuple[Excerpt, int]:
     if shown:
         wanted = shared.slice(shown.start, most).with_row_index("number")
         samples = _samples(view.run, wanted)
-        distances = _distances(view.run, wanted, list(map(_usual_grid, samples)))
-        for row, sample, own in zip(shown, samples, distances, strict=True):
-            row |= _summary(sample, own)
+        grids = list(map(_usual_grid, samples))
+        distances = _distances(view.run, wanted, grids)
+        for row, sample, usual, own in zip(shown, samples, grids, distances, strict=True):
+            row |= _summary(sample, usual, own)
     return shown, len(counts) - len(shared)
 
 
@@ -97,10 +98,12 @@ def _distances(
     return [pl.concat(own or [pl.DataFrame()]) for own in pieces]
 
 
-def _summary(sample: pl.DataFrame, distances: pl.DataFrame) -> dict[str, Any]:
+def _summary(
+    sample: pl.DataFrame, usual: np.ndarray | None, distances: pl.DataFrame
+) -> dict[str, Any]:
     """The typical page is the one nearest to the median of each cell."""
     summary: dict[str, Any] = {name: sample[name].median() for name in ("focus", "clutter")}
-    if (usual := _usual_grid(sample)) is None:
+    if usual is None:
         unknown: dict[str, Any] = {"grid": [], "strays": [], "stray_count": None}
         return summary | unknown | {"page_id": sample["page_id"][0]}
     spread, can_stray = float(np.median(distances["elsewhere"])), len(distances) >= FEWEST_TO_STRAY
